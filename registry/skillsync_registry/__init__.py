@@ -1,0 +1,1 @@
+"""The registry: tables, blobs, access, publishing, search and the HTTP API."""

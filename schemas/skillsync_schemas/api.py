@@ -1,0 +1,174 @@
+"""The bodies of the registry's HTTP API. Clients ignore fields that they do not know."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from skillsync_schemas.formats.archive import Digest
+from skillsync_schemas.limits import MAX_NOTES_LENGTH
+from skillsync_schemas.names import PackageName, Slug
+from skillsync_schemas.versions import Bump, VersionText
+
+Visibility = Literal["public", "internal", "private"]
+Role = Literal["reader", "publisher", "reviewer", "owner"]
+State = Literal["published", "yanked"]
+MAX_BATCH = 10_000
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class Problem(Body):
+    """An error, as RFC 9457 has it."""
+
+    title: str
+    status: int
+    detail: str
+    code: str
+    hint: str | None = None
+
+
+class PublishOptions(Body):
+    digest: Digest
+    """The content digest that the archive must have."""
+    version: VersionText | None = None
+    """Publish exactly this version."""
+    bump: Bump | None = None
+    """Raise this part of the highest version."""
+    declared: VersionText | None = None
+    """The version that the author's files give, used when there is no `version` or `bump`."""
+    notes: str = Field(default="", max_length=MAX_NOTES_LENGTH)
+    dry_run: bool = False
+    assume: list[str] = []
+    """For a dry run: dependencies, as `name@version`, that the same run would have published."""
+
+
+class Published(Body):
+    package: str
+    version: str
+    digest: str
+    status: Literal["published", "unchanged"]
+    warnings: list[str] = []
+
+
+class IndexedVersion(Body):
+    version: VersionText
+    digest: Digest
+    state: str
+    dependencies: dict[PackageName, str]
+
+
+class IndexRequest(Body):
+    packages: list[PackageName] = Field(default=[], max_length=MAX_BATCH)
+    namespaces: list[Slug] = Field(default=[], max_length=MAX_BATCH)
+
+
+class Index(Body):
+    packages: dict[PackageName, list[IndexedVersion]]
+    """Every version of what was asked for, and of all that it may depend on."""
+
+
+class CheckRequest(Body):
+    locked: dict[str, str] = Field(max_length=MAX_BATCH)
+    """Versions by package."""
+
+
+class Notice(Body):
+    package: str
+    version: str
+    state: str
+    """`yanked`, `deprecated`, or `missing` when the caller cannot see that version."""
+    reason: str = ""
+
+
+class Notices(Body):
+    notices: list[Notice]
+
+
+class VersionInfo(IndexedVersion):
+    archive_digest: str
+    size: int
+    notes: str
+    state_reason: str
+    published_by: str
+    published_at: datetime
+
+
+class PackageInfo(Body):
+    package: str
+    version: str
+    """The latest version, or the one that was asked for."""
+    kind: str
+    description: str
+    tags: list[str]
+    dependencies: dict[str, str]
+    downloads: int
+    deprecated: str | None
+    versions: list[VersionInfo]
+
+
+class Reason(Body):
+    reason: str = Field(default="", max_length=MAX_NOTES_LENGTH)
+
+
+class SearchHit(Body):
+    package: str
+    version: str
+    kind: str
+    description: str
+    tags: list[str]
+    downloads: int
+    updated_at: datetime
+    deprecated: bool
+
+
+class SearchResults(Body):
+    results: list[SearchHit]
+    total: int
+    facets: dict[str, dict[str, int]]
+    """Counts by kind, namespace and tag."""
+    suggestion: str | None = None
+    """The query with its spelling corrected."""
+
+
+class Identity(Body):
+    user: str
+    admin: bool
+    roles: dict[str, str]
+    """By namespace."""
+
+
+class NewUser(Body):
+    name: Slug
+    admin: bool = False
+
+
+class NewToken(Body):
+    user: Slug | None = None
+    name: str = Field(default="token", min_length=1, max_length=100)
+
+
+class IssuedToken(Body):
+    token: str
+    user: str
+
+
+class NamespaceSettings(Body):
+    visibility: Visibility | None = None
+    description: str | None = Field(default=None, max_length=500)
+
+
+class NewNamespace(NamespaceSettings):
+    name: Slug
+
+
+class NamespaceInfo(Body):
+    name: str
+    visibility: str
+    description: str
+
+
+class Membership(Body):
+    role: Role

@@ -1,0 +1,1 @@
+"""From files as an author left them to a package that every agent loads."""

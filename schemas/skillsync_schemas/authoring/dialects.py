@@ -1,0 +1,61 @@
+"""When a rule applies, read from any vendor's frontmatter."""
+
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.manifest import Activation, RuleSettings
+from skillsync_schemas.frontmatter import Document
+from skillsync_schemas.globs import expand_braces, split_globs
+
+RULE_SUFFIXES = (".instructions.md", ".mdc", ".md", ".markdown", ".txt")
+# Cursor's and Copilot's files do nothing unless their frontmatter says when; the others are always on.
+OPT_IN_SUFFIXES = (".mdc", ".instructions.md")
+_GLOB_KEYS = ("globs", "applyto", "paths", "filematchpattern")
+_MODES: dict[str, dict[str, Activation]] = {
+    "trigger": {"always_on": "always", "glob": "globs", "model_decision": "model", "manual": "manual"},
+    "inclusion": {"always": "always", "filematch": "globs", "auto": "model", "manual": "manual"},
+}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "": False}
+
+
+def read_rule(document: Document, file: str) -> RuleSettings:
+    keys = {key.lower(): key for key in document.fields}
+
+    def word(key: str, choices: list[str]) -> str:
+        value = document.text_of(keys[key]).lower()
+        if value not in choices:
+            entry = document.entry(keys[key])
+            raise Invalid(
+                f"{file}:{entry.line if entry else 1}: {keys[key]} is {value!r}, which no agent knows",
+                hint=f"use one of: {', '.join(filter(None, choices))}",
+                code="bad-frontmatter",
+            )
+        return value
+
+    globs = [glob for key in _GLOB_KEYS if key in keys for glob in _globs(document, keys[key])]
+    on_request: Activation = "model" if document.text_of(keys.get("description", "")) else "manual"
+    activation: Activation
+    if mode := next((key for key in _MODES if key in keys), None):
+        activation = _MODES[mode][word(mode, list(_MODES[mode]))]
+        activation = on_request if activation == "globs" and not globs else activation
+    elif "alwaysapply" in keys and _BOOLEANS[word("alwaysapply", list(_BOOLEANS))]:
+        activation = "always"
+    elif globs:
+        activation = "always" if "**" in globs and "globs" not in keys else "globs"
+    elif "alwaysapply" in keys or file.lower().endswith(OPT_IN_SUFFIXES):
+        activation = on_request
+    else:
+        activation = "always"
+    return RuleSettings(activation=activation, globs=globs if activation == "globs" else [])
+
+
+def _globs(document: Document, key: str) -> list[str]:
+    value, entry = document.fields[key], document.entry(key)
+    if isinstance(value, list):
+        texts = [item for item in value if isinstance(item, str)]
+    elif entry and (isinstance(value, dict) or entry.typed_value.startswith("!")):
+        texts = [entry.typed_value]  # YAML takes `{a,b}` for a map and `!a` for a tag
+    else:
+        texts = [value] if isinstance(value, str) and value not in ("null", "~") else []
+    globs = [glob for text in texts for glob in split_globs(text)]
+    for glob in globs:
+        expand_braces(glob)
+    return globs

@@ -1,0 +1,53 @@
+"""Failures that are explained to the user, with no traceback."""
+
+from typing import ClassVar
+
+
+class SkillsyncError(Exception):
+    """A cause, a stable `code` for programs and a `hint` that says how to go on."""
+
+    status: ClassVar[int] = 400
+    default_code: ClassVar[str] = "error"
+
+    def __init__(self, message: str, *, hint: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.code = code or self.default_code
+
+
+class Unauthorized(SkillsyncError):
+    status = 401
+    default_code = "unauthorized"
+
+
+class Forbidden(SkillsyncError):
+    status = 403
+    default_code = "forbidden"
+
+
+class NotFound(SkillsyncError):
+    status = 404
+    default_code = "not-found"
+
+
+class Conflict(SkillsyncError):
+    status = 409
+    default_code = "conflict"
+
+
+class TooLarge(SkillsyncError):
+    status = 413
+    default_code = "too-large"
+
+
+class Invalid(SkillsyncError, ValueError):
+    """Bad input. It is a ValueError so that pydantic validators can raise it."""
+
+    status = 422
+    default_code = "invalid"
+
+
+class Throttled(SkillsyncError):
+    status = 429
+    default_code = "throttled"

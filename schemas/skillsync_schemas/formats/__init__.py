@@ -1,0 +1,1 @@
+"""The versioned files that users keep: manifest, project file, lock and archive."""

@@ -1,0 +1,93 @@
+"""`skillsync.lock`: the one version of each package that every checkout gets."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import Field, field_validator
+
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.archive import Digest
+from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.formats.toml import TomlModel, read_toml, toml_value
+from skillsync_schemas.names import PackageName, PackagePattern, is_wildcard
+from skillsync_schemas.versions import RangeText, VersionText, satisfies
+
+_CONFLICT = re.compile(rb"^<{7} .*?\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7} .*?(?:\n|\Z)", re.M | re.S)
+
+
+class LockedPackage(TomlModel):
+    name: PackageName
+    version: VersionText
+    digest: Digest
+    dependencies: dict[PackageName, RangeText] = {}
+
+
+class Lock(TomlModel):
+    """Written by skillsync. It holds no address or time, so it changes only when the packages do."""
+
+    version: Literal[1] = 1
+    """The lock's format."""
+    exclude: list[PackageName] = []
+    requires: dict[PackagePattern, RangeText] = {}
+    """The dependencies in `skillsync.toml` that this lock answers."""
+    packages: list[LockedPackage] = Field(default=[], alias="package")
+
+    @field_validator("packages")
+    @classmethod
+    def _one_of_each(cls, packages: list[LockedPackage]) -> list[LockedPackage]:
+        by_name: dict[str, LockedPackage] = {}
+        for package in packages:
+            if by_name.setdefault(package.name, package) != package:
+                raise Invalid(f"{package.name} is locked twice")
+        return [by_name[name] for name in sorted(by_name)]
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        return read_toml(cls, data, "skillsync.lock", format_key="version")
+
+    @classmethod
+    def salvage(cls, data: bytes) -> list[Self]:
+        """What can be read of a damaged lock: each side of its git conflict."""
+        sides = []
+        for side in (rb"\1", rb"\2"):
+            try:
+                sides.append(cls.parse(_CONFLICT.sub(side, data)))
+            except Invalid:
+                continue
+        return sides
+
+    def dumps(self) -> str:
+        lines = ["# Written by skillsync. Commit this file; change it with add, remove or update."]
+        lines.append(f"version = {self.version}")
+        if self.exclude:
+            lines.append(f"exclude = {toml_value(sorted(self.exclude))}")
+        lines += ["", "[requires]"]
+        lines += [f"{toml_value(name)} = {toml_value(self.requires[name])}" for name in sorted(self.requires)]
+        for package in self.packages:
+            values = package.model_dump() | {"dependencies": dict(sorted(package.dependencies.items()))}
+            lines += ["", "[[package]]"]
+            lines += [f"{key} = {toml_value(value)}" for key, value in values.items() if value]
+        return "\n".join(lines) + "\n"
+
+    def staleness(self, project: ProjectFile) -> list[str]:
+        """Each reason why this lock does not answer the project."""
+        reasons = []
+        ranges = project.ranges
+        for name in sorted(ranges.keys() | self.requires.keys()):
+            if name not in self.requires:
+                reasons.append(f"{name} was added")
+            elif name not in ranges:
+                reasons.append(f"{name} was removed")
+            elif ranges[name] != self.requires[name]:
+                reasons.append(f"{name} went from {self.requires[name]} to {ranges[name]}")
+        if set(self.exclude) != set(project.exclude):
+            reasons.append("`exclude` was changed")
+        # Git can merge two good locks, without a conflict, into one that does not hold together.
+        versions = {package.name: package.version for package in self.packages}
+        for wanted in (self.requires, *(package.dependencies for package in self.packages)):
+            reasons += [
+                f"no locked version of {name} fits {allowed}"
+                for name, allowed in wanted.items()
+                if not is_wildcard(name) and not (name in versions and satisfies(versions[name], allowed))
+            ]
+        return reasons

@@ -1,0 +1,95 @@
+"""`skillpack.toml`, a package's manifest."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from skillsync_schemas.errors import Invalid, TooLarge
+from skillsync_schemas.formats.toml import AnyCase, OneOrMany, TomlModel, read_toml, toml_value
+from skillsync_schemas.globs import expand_braces, split_globs
+from skillsync_schemas.limits import MAX_MANIFEST_BYTES
+from skillsync_schemas.names import LocalName
+from skillsync_schemas.text import one_line
+from skillsync_schemas.versions import RangeText, VersionText
+
+MANIFEST = "skillpack.toml"
+MAX_TAGS = 20
+MAX_TAG_LENGTH = 40
+Kind = Literal["skill", "rule", "bundle"]
+Activation = Literal["always", "globs", "model", "manual"]
+ENTRY_FILES: dict[Kind, str] = {"skill": "SKILL.md", "rule": "RULE.md"}
+
+
+def tidy_tag(text: str) -> str:
+    return "-".join(text.lower().split())
+
+
+Tag = Annotated[str, Field(pattern=r"\S", max_length=MAX_TAG_LENGTH), AfterValidator(tidy_tag)]
+
+
+class RuleSettings(TomlModel):
+    """When an agent loads a rule."""
+
+    activation: Annotated[Activation, AnyCase] = "always"
+    """`always`; `globs`, for matching files; `model`, when the description fits; `manual`, when asked."""
+    globs: Annotated[list[str], OneOrMany] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _globs_imply_activation(cls, table: object) -> object:
+        return {"activation": "globs", **table} if isinstance(table, dict) and table.get("globs") else table
+
+    @field_validator("globs")
+    @classmethod
+    def _split(cls, texts: list[str]) -> list[str]:
+        globs = list(dict.fromkeys(one_line(glob) for text in texts for glob in split_globs(text)))
+        for glob in globs:
+            expand_braces(glob)
+        return globs
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.activation == "globs" and not self.globs:
+            raise Invalid('activation = "globs" needs some globs', hint='add globs = ["**/*.py"]')
+        if self.activation != "globs" and self.globs:
+            raise Invalid(
+                f'globs have no effect with activation = "{self.activation}"',
+                hint='remove them, or set activation = "globs"',
+            )
+        return self
+
+
+class Manifest(TomlModel):
+    """A skillsync package. What is left out is derived from the entry file."""
+
+    format: Literal[1] = 1
+    name: LocalName | None = None
+    """`namespace/name`, or only the name when `publish --namespace` gives the rest."""
+    version: VersionText | None = None
+    kind: Annotated[Kind, AnyCase] | None = None
+    description: str | None = None
+    """Shown in the catalog. The default is the entry file's."""
+    tags: Annotated[list[Tag], OneOrMany, Field(max_length=MAX_TAGS)] = []
+    requires_skillsync: RangeText | None = None
+    """The versions of skillsync that can install this package."""
+    dependencies: dict[LocalName, RangeText] = {}
+    """Version ranges by package. A name with no namespace is in this package's own."""
+    rule: RuleSettings | None = None
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        if len(data) > MAX_MANIFEST_BYTES:
+            raise TooLarge(f"{MANIFEST} is over the limit of {MAX_MANIFEST_BYTES >> 10} KB")
+        return read_toml(cls, data, MANIFEST)
+
+    def dumps(self) -> str:
+        """One spelling for each meaning, so that reformatting a manifest changes no digest."""
+        values = {key: value for key, value in self.model_dump(by_alias=True).items() if value}
+        dependencies, rule = values.pop("dependencies", {}), values.pop("rule", {})
+        lines = [f"{key} = {toml_value(value)}" for key, value in values.items()]
+        if dependencies:
+            lines += ["", "[dependencies]"]
+            lines += [f"{toml_value(name)} = {toml_value(dependencies[name])}" for name in sorted(dependencies)]
+        if rule:
+            lines += ["", "[rule]", *(f"{key} = {toml_value(value)}" for key, value in rule.items() if value)]
+        return "\n".join(lines) + "\n"

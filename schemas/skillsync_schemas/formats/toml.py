@@ -1,0 +1,107 @@
+"""Reading our TOML files into models, with errors that give the file and line."""
+
+import difflib
+import json
+import re
+import tomllib
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.text import decode
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+
+
+class TomlModel(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        alias_generator=lambda name: name.replace("_", "-"),
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+Model = TypeVar("Model", bound=TomlModel)
+
+
+def check_format(found: object, supported: int, file: str) -> None:
+    if isinstance(found, int) and found > supported:
+        raise Invalid(
+            f"{file} has format version {found}, and this skillsync reads up to {supported}",
+            hint="upgrade skillsync",
+            code="newer-format",
+        )
+
+
+def read_toml(model: type[Model], data: bytes, file: str, *, format_key: str = "format") -> Model:
+    text = decode(data, file)
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise _syntax_error(text, file, str(error)) from None
+    check_format(table.get(format_key), model.model_fields[format_key].default, file)
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise _value_error(model, text, file, faults[0]) from None
+
+
+def toml_value(value: Any) -> str:
+    """One line of TOML. Written by hand because digests and diffs depend on these exact bytes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{toml_value(key)} = {toml_value(item)}' for key, item in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _syntax_error(text: str, file: str, reason: str) -> Invalid:
+    if marker := CONFLICT_MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        return Invalid(
+            f"{file}:{line}: it holds git conflict markers",
+            hint="keep the lines you want from each side and delete the markers",
+            code="merge-conflict",
+        )
+    found = re.search(r" \(at line (\d+), column \d+\)", reason)
+    line = int(found[1]) if found else text.rstrip().count("\n") + 1
+    shown = text.split("\n")[line - 1].strip()
+    return Invalid(
+        f"{file}:{line}: not valid TOML ({reason[: found.start()] if found else reason}): {shown[:80]}",
+        hint='text and package names go in straight quotes, as in "team/glossary" = "^1.0"',
+        code="bad-toml",
+    )
+
+
+def _value_error(model: type[TomlModel], text: str, file: str, fault: ErrorDetails) -> Invalid:
+    keys = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
+    place, offset = file, 0
+    for key in keys:
+        line = re.compile(rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=\]]""", re.MULTILINE)
+        if found := line.search(text, offset):
+            offset = found.start()
+            place = f"{file}:{text.count(chr(10), 0, offset) + 1}"
+    setting, hint = ".".join(keys), None
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, SkillsyncError):
+        message, hint = cause.message, cause.hint
+    elif fault["type"] == "extra_forbidden":
+        schema = model.model_json_schema()
+        tables = [schema, *schema.get("$defs", {}).values()]
+        known = [key for table in tables for key in table.get("properties", {})]
+        message = f"unknown setting {setting!r}"
+        for near in difflib.get_close_matches(keys[-1].lower(), known, n=1):
+            hint = f"did you mean {near!r}?" if near != keys[-1] else "it belongs under another [heading]"
+    elif fault["type"] == "missing":
+        message = f"the setting {setting!r} is missing"
+    else:
+        message = f"{setting} is {str(fault['input'])[:60]}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+        hint = "put the value in quotes" if fault["type"] == "string_type" else None
+    return Invalid(f"{place}: {message}", hint=hint, code="bad-setting")

@@ -1,0 +1,185 @@
+"""Markdown with YAML frontmatter, read as its author meant it and edited without reformatting."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from skillsync_schemas.errors import Invalid, TooLarge
+from skillsync_schemas.limits import MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH
+from skillsync_schemas.text import newline_of, one_line
+
+# The base loader builds only strings, lists and maps, so `version: 1.10` keeps its zero.
+_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_OPENING = re.compile(r"((?:\s|<!--(?:(?!-->).)*+-->)*?)^---[ \t]*\r?\n", re.DOTALL | re.MULTILINE)
+_CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1[ \t]*:(?!//)[ \t]*""")
+_NESTED = re.compile(r"([ \t]*(?:- +)?(?:[\w.-]+: +)?)(\S.*?)(\s*)")
+_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# Agents need these as text, though `description: [beta]` is a list to YAML.
+_TEXT_KEYS = ("name", "description")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One top-level key with the lines that continue it, or the comments above the first key."""
+
+    key: str | None
+    line: int
+    text: str
+
+    @property
+    def typed_value(self) -> str:
+        lines = _KEY.sub("", self.text, count=1).splitlines()
+        return " ".join(line.strip() for line in lines if line.strip() and not line.startswith("#"))
+
+
+@dataclass(frozen=True)
+class Document:
+    fields: dict[str, Any]
+    body: str
+    newline: str = "\n"
+    entries: tuple[Entry, ...] = ()
+    mended: tuple[Entry, ...] = ()
+    """The entries that were not YAML, as typed. `entries` has them quoted."""
+    preamble: str = ""
+    """Blank lines and comments above the frontmatter, which make agents miss it."""
+
+    def text_of(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def entry(self, key: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.key == key), None)
+
+    def rewritten(self, **values: str) -> str:
+        """The file with valid frontmatter at its top, `values` set, and every other line as it was."""
+        lines = {key: f"{key}: {scalar(value)}{self.newline}" for key, value in values.items()}
+        kept = [lines.pop(entry.key or "", entry.text) for entry in self.entries]
+        fence = f"---{self.newline}"
+        return "".join([fence, *lines.values(), *kept, fence, self.preamble.lstrip(), self.body])
+
+
+def quoted(value: str) -> str:
+    escaped = json.dumps(value, ensure_ascii=False)
+    return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped)
+
+
+def scalar(value: str) -> str:
+    """The value as one line of YAML that every parser reads as this string."""
+    plain = re.fullmatch(r"[a-z][a-z0-9-]*", value) and not re.fullmatch(
+        r"true|false|null|yes|no|on|off|y|n", value
+    )
+    return value if plain else quoted(value)
+
+
+def parse(text: str, file: str) -> Document:
+    newline = newline_of(text)
+    opening = _OPENING.match(text)
+    if not opening:
+        return Document({}, text, newline)
+    first_line = text.count("\n", 0, opening.end()) + 1
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        raise _broken(file, first_line - 1, "is never closed", "end it with a line that holds only ---")
+    header = text[opening.end() : closing.start()]
+    if len(header.encode()) > MAX_FRONTMATTER_BYTES:
+        raise TooLarge(f"{file}: the frontmatter is over the limit of {MAX_FRONTMATTER_BYTES >> 10} KB")
+    _refuse_bombs(header, file, first_line)
+
+    fields: dict[str, Any] = {}
+    entries, mended = [], []
+    for entry in _split(header, first_line):
+        loaded = _load(entry)
+        if loaded is None:
+            mended.append(entry)
+            entry = _mend(entry, file, newline)
+            loaded = _load(entry)
+        if loaded is None:
+            raise _broken(file, entry.line, "is not valid YAML here", "write each setting as `key: value`")
+        for key in loaded.keys() & fields.keys():
+            raise _broken(file, entry.line, f"sets {key!r} twice", "keep one of the two")
+        fields |= loaded
+        entries.append(entry)
+    return Document(fields, text[closing.end() :], newline, tuple(entries), tuple(mended), opening[1])
+
+
+def _broken(file: str, line: int, fault: str, hint: str) -> Invalid:
+    return Invalid(f"{file}:{line}: the frontmatter {fault}", hint=hint, code="bad-frontmatter")
+
+
+def _refuse_bombs(source: str, file: str, first_line: int) -> None:
+    """Look at the event stream, which is flat, before anything builds a tree from it."""
+    anchors, depth = set(), 0
+    try:
+        for event in yaml.parse(source, _Loader):
+            line = first_line + event.start_mark.line
+            if isinstance(event, yaml.AliasEvent) and event.anchor in anchors:
+                raise _broken(file, line, "uses a YAML alias", "write the value out in full")
+            if not isinstance(event, yaml.AliasEvent):
+                anchors.add(getattr(event, "anchor", None))
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_FRONTMATTER_DEPTH:
+                raise _broken(file, line, f"is nested over {MAX_FRONTMATTER_DEPTH} deep", "flatten it")
+    except yaml.YAMLError:
+        return  # reported later, for the entry that holds the fault
+
+
+def _split(header: str, first_line: int) -> list[Entry]:
+    entries: list[Entry] = []
+    for number, line in enumerate(re.findall(r"[^\n]*\n", header), first_line):
+        key = _KEY.match(line)
+        if entries and (not key or _inside_quotes(entries[-1])):
+            entries[-1] = Entry(entries[-1].key, entries[-1].line, entries[-1].text + line)
+        else:
+            entries.append(Entry(key[2] if key else None, number, line))
+    return entries
+
+
+def _inside_quotes(entry: Entry) -> bool:
+    value = entry.typed_value
+    return value.startswith(('"', "'")) and value[0] not in value[1:]
+
+
+def _read_yaml(source: str) -> Any:
+    try:
+        _refuse_bombs(source, "", 0)
+        return yaml.load(source, _Loader)
+    except (yaml.YAMLError, Invalid):
+        return NotImplemented
+
+
+def _load(entry: Entry) -> dict[str, Any] | None:
+    loaded = _read_yaml(entry.text)
+    if loaded is None:
+        return {}
+    if not isinstance(loaded, dict) or (entry.key and entry.key not in loaded):
+        return None
+    return None if entry.key in _TEXT_KEYS and not isinstance(loaded[entry.key], str) else loaded
+
+
+def _mend(entry: Entry, file: str, newline: str) -> Entry:
+    """Quote what was meant as text. A quote or bracket left open could mean anything, so it is refused."""
+    if entry.key is None:
+        return entry
+    head, *rest = entry.text.splitlines(keepends=True)
+    if entry.key not in _TEXT_KEYS and not _KEY.sub("", head, count=1).strip():
+        return Entry(entry.key, entry.line, head + "".join(map(_mend_nested, rest)))
+    value = entry.typed_value
+    closer = {'"': '"', "'": "'", "[": "]", "{": "}"}.get(value[:1])
+    if closer and closer not in value[1:]:
+        raise _broken(file, entry.line, f"never closes the {value[0]} of {entry.key!r}", f"add the {closer}")
+    if value[:1] in "\"'" and value[-1:] == value[:1]:
+        value = value[1:-1]
+    value = re.sub(r"^[>|][+-]? ", "", value)
+    return Entry(entry.key, entry.line, f"{entry.key}: {quoted(one_line(value))}{newline}")
+
+
+def _mend_nested(line: str) -> str:
+    line = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), line)
+    found = _NESTED.fullmatch(line)
+    if not found or _read_yaml(line) is not NotImplemented:
+        return line
+    return found[1] + quoted(found[2]) + found[3]

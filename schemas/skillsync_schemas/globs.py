@@ -1,0 +1,39 @@
+"""File patterns as rule authors write them."""
+
+import re
+
+from skillsync_schemas.errors import Invalid
+
+MAX_EXPANSIONS = 1_000
+_INNERMOST_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+def split_globs(text: str) -> list[str]:
+    """Split at the commas outside braces, dropping quotes and the brackets of a list."""
+    text = text.strip()
+    if re.fullmatch(r"\[[^\]]*\]", text):
+        text = text[1:-1]
+    parts, depth = [""], 0
+    for letter in text:
+        depth = max(0, depth + (letter == "{") - (letter == "}"))
+        if letter == "\n" or (letter == "," and not depth):
+            parts.append("")
+        else:
+            parts[-1] += letter
+    return [glob for part in parts if (glob := part.strip().strip("\"'").strip())]
+
+
+def expand_braces(glob: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`, for dialects in which every comma ends a pattern."""
+    done: dict[str, None] = {}
+    pending = [glob]
+    for _ in range(MAX_EXPANSIONS):
+        current = pending.pop()
+        if found := _INNERMOST_BRACES.search(current):
+            before, after = current[: found.start()], current[found.end() :]
+            pending += [before + choice.strip() + after for choice in reversed(found[1].split(","))]
+        else:
+            done[current] = None
+        if not pending:
+            return list(done)
+    raise Invalid(f"the glob {glob!r} has too many {{a,b}} choices", code="bad-glob")

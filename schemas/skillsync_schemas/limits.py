@@ -1,0 +1,23 @@
+"""Size limits, set well above real use: the largest of 5,075 public skills has 98 files and 5.6 MB."""
+
+from skillsync_schemas.errors import TooLarge
+
+MAX_FILES = 2_000
+MAX_PACKAGE_BYTES = 50 * 1024 * 1024
+# Content that does not compress grows by the zip's own headers.
+MAX_ARCHIVE_BYTES = MAX_PACKAGE_BYTES + 4 * 1024 * 1024
+MAX_PATH_LENGTH = 200
+MAX_PATH_DEPTH = 16
+MAX_FRONTMATTER_BYTES = 64 * 1024
+MAX_FRONTMATTER_DEPTH = 32
+MAX_MANIFEST_BYTES = 256 * 1024
+MAX_QUERY_LENGTH = 8_000
+MAX_NOTES_LENGTH = 2_000
+
+
+def check_package_size(files: int, size: int) -> None:
+    hint = "list what agents do not need in a .skillignore file"
+    if files > MAX_FILES:
+        raise TooLarge(f"the package has more than the limit of {MAX_FILES:,} files", hint=hint)
+    if size > MAX_PACKAGE_BYTES:
+        raise TooLarge(f"the package is over the limit of {MAX_PACKAGE_BYTES >> 20} MB unpacked", hint=hint)

@@ -1,0 +1,84 @@
+"""Package names: `namespace/name`, where both parts are Agent Skills slugs."""
+
+import re
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.paths import WINDOWS_DEVICE
+
+MAX_SLUG_LENGTH = 64
+_SLUG = r"[a-z0-9]+(?:-[a-z0-9]+)*"
+
+
+def slugify(text: str) -> str:
+    """The nearest slug, or "" when the text has no Latin letter or digit."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:MAX_SLUG_LENGTH].rstrip("-")
+
+
+def check_slug(text: str) -> str:
+    if len(text) > MAX_SLUG_LENGTH or not re.fullmatch(_SLUG, text):
+        raise Invalid(
+            f"{text!r} is not a valid name: use up to {MAX_SLUG_LENGTH} lower-case letters, digits "
+            "and single hyphens",
+            hint=f"try {slugify(text)!r}" if slugify(text) else None,
+            code="bad-name",
+        )
+    if WINDOWS_DEVICE.fullmatch(text):
+        raise Invalid(f"{text!r} is not a valid name: Windows forbids it for a folder", code="bad-name")
+    return text
+
+
+def split_name(package: str) -> tuple[str, str]:
+    namespace, slash, name = package.partition("/")
+    if not slash:
+        raise Invalid(
+            f"{package!r} has no namespace",
+            hint=f"write it as NAMESPACE/{package}; `skillsync search {slugify(package)}` finds it",
+            code="bad-name",
+        )
+    return check_slug(namespace), check_slug(name)
+
+
+def check_name(package: str) -> str:
+    split_name(package)
+    return package
+
+
+def check_local_name(package: str) -> str:
+    """A name in a manifest, where the namespace may be left to `publish`."""
+    return check_name(package) if "/" in package else check_slug(package)
+
+
+def is_wildcard(pattern: str) -> bool:
+    return pattern.endswith("/*")
+
+
+def check_pattern(pattern: str) -> str:
+    """A package, or `namespace/*` for all of a namespace."""
+    if is_wildcard(pattern):
+        check_slug(pattern[:-2])
+        return pattern
+    return check_name(pattern)
+
+
+def namespace_of(package: str) -> str:
+    return package.partition("/")[0]
+
+
+def short_name(package: str) -> str:
+    return package.rpartition("/")[2]
+
+
+def _shown_as(pattern: str) -> object:
+    return Field(json_schema_extra={"pattern": f"^{pattern}$"})
+
+
+Slug = Annotated[str, AfterValidator(check_slug), _shown_as(_SLUG)]
+PackageName = Annotated[str, AfterValidator(check_name), _shown_as(f"{_SLUG}/{_SLUG}")]
+LocalName = Annotated[str, AfterValidator(check_local_name), _shown_as(f"(?:{_SLUG}/)?{_SLUG}")]
+PackagePattern = Annotated[str, AfterValidator(check_pattern), _shown_as(rf"{_SLUG}/(?:{_SLUG}|\*)")]

@@ -1,0 +1,87 @@
+"""A package as it is stored and installed: a complete manifest, and files."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from skillsync_schemas import frontmatter
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.archive import File, Files, content_digest, unpack
+from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST, Kind, Manifest, RuleSettings
+from skillsync_schemas.frontmatter import Document
+from skillsync_schemas.names import check_name
+from skillsync_schemas.text import decode, one_line, shorten
+
+
+@dataclass(frozen=True)
+class Package:
+    """It has no version: that is a label which the registry puts on this content."""
+
+    name: str
+    kind: Kind
+    manifest: Manifest
+    files: Files
+
+    @classmethod
+    def from_files(cls, files: Files) -> Self:
+        if MANIFEST not in files:
+            raise Invalid(f"the archive has no {MANIFEST} at its root", code="bad-archive")
+        manifest = Manifest.parse(files[MANIFEST].data)
+        if not manifest.name or not manifest.kind:
+            raise Invalid(f"{MANIFEST} in an archive must give the name and the kind", code="bad-archive")
+        entry = ENTRY_FILES.get(manifest.kind)
+        if entry and entry not in files:
+            raise Invalid(f"the archive has no {entry} at its root", code="bad-archive")
+        return cls(check_name(manifest.name), manifest.kind, manifest, files)
+
+    @classmethod
+    def from_archive(cls, archive: bytes, digest: str) -> Self:
+        """Open an archive that must have this content digest."""
+        files = unpack(archive)
+        if (found := content_digest(files)) != digest:
+            raise Invalid(f"the content's digest is {found}, not {digest}", code="digest-mismatch")
+        return cls.from_files(files)
+
+    @cached_property
+    def digest(self) -> str:
+        return content_digest(self.files)
+
+    @property
+    def entry(self) -> str | None:
+        return ENTRY_FILES.get(self.kind)
+
+    @cached_property
+    def document(self) -> Document:
+        """The entry file, or a bundle's README."""
+        if self.entry:
+            return frontmatter.parse(decode(self.files[self.entry].data, self.entry), self.entry)
+        return Document({}, self.files.get("README.md", File(b"")).data.decode("utf-8-sig", "replace"))
+
+    @property
+    def description(self) -> str:
+        given = self.manifest.description or self.document.text_of("description")
+        return one_line(given) or first_sentence(self.document.body)
+
+    @property
+    def rule(self) -> RuleSettings:
+        return self.manifest.rule or RuleSettings()
+
+    @property
+    def installed_files(self) -> dict[str, File]:
+        return {path: file for path, file in self.files.items() if is_installed(path)}
+
+    @property
+    def companions(self) -> dict[str, File]:
+        return {path: file for path, file in self.installed_files.items() if path != self.entry}
+
+
+def is_installed(path: str) -> bool:
+    return path != MANIFEST and not path.startswith("evals/")
+
+
+def first_sentence(markdown: str) -> str:
+    """A stand-in for a missing description: the first line of prose, else the first heading."""
+    lines = [line.strip() for line in markdown[:4000].splitlines() if re.search(r"\w", line)]
+    prose = [line for line in lines if not line.startswith(("#", "<", "```", "|", "![", "[!["))]
+    return shorten(re.sub(r"^[#>*\- ]+|\*\*", "", next(iter(prose or lines), "")), 200)

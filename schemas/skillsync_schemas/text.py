@@ -1,0 +1,35 @@
+"""Small text helpers."""
+
+from skillsync_schemas.errors import Invalid
+
+
+def decode(data: bytes, file: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Invalid(
+            f"{file}:{line}: the text is not UTF-8", hint="save the file as UTF-8", code="not-utf8"
+        ) from None
+
+
+def is_binary(data: bytes) -> bool:
+    """Git's rule, so that we agree with it on which files have line endings."""
+    return b"\0" in data[:8000]
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, width: int) -> str:
+    text = one_line(text)
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,29 @@
+"""Registry addresses."""
+
+from urllib.parse import urlsplit
+
+from skillsync_schemas.errors import Invalid
+
+
+def check_registry_url(text: str) -> str:
+    """One spelling for each registry, because tokens are filed under it."""
+    try:
+        url = urlsplit(text.strip())
+        host, port = url.hostname, url.port
+    except ValueError:
+        host = None
+    if host and url.username is not None:
+        raise Invalid(
+            "a registry's address must not hold a user name or password",
+            hint="sign in with `skillsync login`, or set SKILLSYNC_TOKEN",
+            code="bad-url",
+        )
+    if not host or url.scheme not in ("http", "https") or url.query or url.fragment or " " in text.strip():
+        raise Invalid(
+            f"{text!r} is not a registry's address",
+            hint="write it in full, such as https://skills.example.com or http://127.0.0.1:8470",
+            code="bad-url",
+        )
+    usual_port = port in (None, 443 if url.scheme == "https" else 80)
+    authority = (f"[{host}]" if ":" in host else host) + ("" if usual_port else f":{port}")
+    return f"{url.scheme}://{authority}{url.path.rstrip('/')}"

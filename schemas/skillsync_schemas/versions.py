@@ -1,0 +1,72 @@
+"""SemVer versions, and npm-style ranges over them."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+from semantic_version import NpmSpec, Version
+
+from skillsync_schemas.errors import Invalid
+
+Bump = Literal["major", "minor", "patch"]
+FIRST_VERSION = "0.1.0"
+_NUMBER = r"(0|[1-9][0-9]{0,14})"
+_TYPED_VERSION = re.compile(rf"[vV]?{_NUMBER}(?:\.{_NUMBER}(?:\.{_NUMBER}(-[0-9A-Za-z.-]{{1,48}})?)?)?")
+
+
+def check_version(text: str) -> str:
+    """The version in full: people also type `1.0` and `v1.2.3`."""
+    if found := _TYPED_VERSION.fullmatch(text.strip()):
+        version = f"{found[1]}.{found[2] or 0}.{found[3] or 0}{found[4] or ''}"
+        try:
+            return str(order(version))
+        except ValueError:
+            pass
+    raise Invalid(
+        f"{text!r} is not a version",
+        hint="write MAJOR.MINOR.PATCH, such as 1.2.0 or 2.0.0-beta.1, with no +build part",
+        code="bad-version",
+    )
+
+
+@lru_cache(maxsize=4096)
+def order(version: str) -> Version:
+    """A sort key by SemVer precedence."""
+    return Version(version)
+
+
+@lru_cache(maxsize=4096)
+def _spec(text: str) -> NpmSpec:
+    tidy = re.sub(r"(?<=[<>=^~])\s+", "", " ".join(text.replace(",", " ").split())).replace("==", "=")
+    try:
+        return NpmSpec("*" if tidy == "latest" else tidy)
+    except (ValueError, AttributeError):  # the library raises the latter for a bad hyphen range
+        raise Invalid(
+            f"{text!r} is not a version range",
+            hint="write a range such as ^1.2, ~1.2.3, '>=1 <3', 1.2.3 or *",
+            code="bad-range",
+        ) from None
+
+
+def check_range(text: str) -> str:
+    _spec(text)
+    return text.strip() or "*"
+
+
+def satisfies(version: str, wanted: str) -> bool:
+    return bool(_spec(wanted).match(order(version)))
+
+
+def latest(versions: Iterable[str]) -> str | None:
+    """The highest stable version, or the highest pre-release when there is no stable one."""
+    return max(versions, key=lambda version: (not order(version).prerelease, order(version)), default=None)
+
+
+def bump(version: str, part: Bump) -> str:
+    return str(getattr(order(version), f"next_{part}")())
+
+
+VersionText = Annotated[str, AfterValidator(check_version)]
+RangeText = Annotated[str, AfterValidator(check_range)]

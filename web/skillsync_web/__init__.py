@@ -1,0 +1,1 @@
+"""The web catalog, and the application that serves it beside the API."""
