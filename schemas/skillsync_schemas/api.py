@@ -13,11 +13,12 @@ from skillsync_schemas.versions import Bump, VersionText
 Visibility = Literal["public", "internal", "private"]
 Role = Literal["reader", "publisher", "reviewer", "owner"]
 State = Literal["published", "yanked"]
+Sort = Literal["relevance", "downloads", "updated", "name"]
 MAX_BATCH = 10_000
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Problem(Body):
@@ -31,8 +32,6 @@ class Problem(Body):
 
 
 class PublishOptions(Body):
-    digest: Digest
-    """The content digest that the archive must have."""
     version: VersionText | None = None
     """Publish exactly this version."""
     bump: Bump | None = None
@@ -43,6 +42,11 @@ class PublishOptions(Body):
     dry_run: bool = False
     assume: list[str] = []
     """For a dry run: dependencies, as `name@version`, that the same run would have published."""
+
+
+class Upload(PublishOptions):
+    digest: Digest
+    """The content digest that the archive must have."""
 
 
 class Published(Body):
@@ -113,6 +117,16 @@ class Reason(Body):
     reason: str = Field(default="", max_length=MAX_NOTES_LENGTH)
 
 
+class SearchQuery(Body):
+    q: str = ""
+    kind: str = ""
+    namespace: str = ""
+    tag: str = ""
+    sort: Sort = "relevance"
+    limit: int = Field(default=20, ge=1, le=10_000)
+    offset: int = Field(default=0, ge=0)
+
+
 class SearchHit(Body):
     package: str
     version: str
@@ -168,6 +182,10 @@ class NamespaceInfo(Body):
     name: str
     visibility: str
     description: str
+
+
+class Namespaces(Body):
+    namespaces: list[NamespaceInfo]
 
 
 class Membership(Body):

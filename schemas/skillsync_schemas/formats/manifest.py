@@ -89,7 +89,9 @@ class Manifest(TomlModel):
         lines = [f"{key} = {toml_value(value)}" for key, value in values.items()]
         if dependencies:
             lines += ["", "[dependencies]"]
-            lines += [f"{toml_value(name)} = {toml_value(dependencies[name])}" for name in sorted(dependencies)]
+            lines += [
+                f"{toml_value(name)} = {toml_value(dependencies[name])}" for name in sorted(dependencies)
+            ]
         if rule:
             lines += ["", "[rule]", *(f"{key} = {toml_value(value)}" for key, value in rule.items() if value)]
         return "\n".join(lines) + "\n"

@@ -1,0 +1,57 @@
+"""Namespaces and their members."""
+
+from sqlmodel import Session, col, select
+
+from skillsync_registry import audit
+from skillsync_registry.accounts.access import Viewer, require_admin, require_role, visible_namespaces
+from skillsync_registry.accounts.users import get_user
+from skillsync_registry.storage.tables import Member, Namespace
+from skillsync_schemas.api import NamespaceSettings, NewNamespace, Role
+from skillsync_schemas.errors import Conflict, Invalid, NotFound
+
+# A namespace's page is at /NAME, so it cannot share a name with a route.
+RESERVED = frozenset({"api", "healthz", "metrics", "readyz"})
+
+
+def list_namespaces(session: Session, viewer: Viewer) -> list[Namespace]:
+    query = select(Namespace).where(col(Namespace.name).in_(visible_namespaces(viewer)))
+    return list(session.exec(query.order_by(Namespace.name)))
+
+
+def create_namespace(session: Session, viewer: Viewer, new: NewNamespace) -> Namespace:
+    require_admin(viewer, "create a namespace")
+    if new.name in RESERVED:
+        raise Invalid(f"{new.name!r} cannot be a namespace: the server uses /{new.name}", code="bad-name")
+    if session.get(Namespace, new.name):
+        hint = f"change it with `skillsync namespace set {new.name}`"
+        raise Conflict(f"the namespace {new.name} already exists", hint=hint)
+    namespace = Namespace(**new.model_dump(exclude_none=True))
+    session.add(namespace)
+    session.flush()
+    audit.record(session, viewer, "namespace.create", new.name, new.name, visibility=namespace.visibility)
+    return namespace
+
+
+def update_namespace(session: Session, viewer: Viewer, name: str, settings: NamespaceSettings) -> Namespace:
+    namespace = require_role(session, viewer, name, "owner")
+    given = settings.model_dump(exclude_none=True)
+    if changes := {key: value for key, value in given.items() if getattr(namespace, key) != value}:
+        namespace.sqlmodel_update(changes)
+        audit.record(session, viewer, "namespace.set", name, name, **changes)
+    return namespace
+
+
+def set_member(session: Session, viewer: Viewer, namespace: str, user: str, role: Role) -> None:
+    require_role(session, viewer, namespace, "owner")
+    get_user(session, user)
+    session.merge(Member(account=user, namespace=namespace, role=role))
+    audit.record(session, viewer, "member.add", user, namespace, role=role)
+
+
+def remove_member(session: Session, viewer: Viewer, namespace: str, user: str) -> None:
+    require_role(session, viewer, namespace, "owner")
+    member = session.get(Member, (user, namespace))
+    if not member:
+        raise NotFound(f"{user} is not a member of {namespace}")
+    session.delete(member)
+    audit.record(session, viewer, "member.remove", user, namespace)

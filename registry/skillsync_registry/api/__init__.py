@@ -1,0 +1,10 @@
+"""The HTTP API. Routes parse, call one function and present."""
+
+from fastapi import APIRouter
+
+from skillsync_registry.api import accounts, packages
+from skillsync_schemas.api import Problem
+
+router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
+router.include_router(packages.router, tags=["packages"])
+router.include_router(accounts.router, tags=["accounts"])

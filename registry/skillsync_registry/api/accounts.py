@@ -1,0 +1,64 @@
+"""Routes for users, tokens and namespaces."""
+
+from fastapi import APIRouter
+
+from skillsync_registry.accounts import namespaces, tokens, users
+from skillsync_registry.api.context import Caller, SignedIn, TheRegistry
+from skillsync_schemas import api
+from skillsync_schemas.names import Slug
+
+router = APIRouter()
+
+
+@router.get("/whoami")
+async def whoami(viewer: SignedIn) -> api.Identity:
+    return api.Identity(user=viewer.user, admin=viewer.admin, roles=dict(viewer.roles))
+
+
+@router.post("/users", status_code=201)
+def add_user(registry: TheRegistry, viewer: SignedIn, new: api.NewUser) -> api.Identity:
+    with registry.database.write() as session:
+        user = users.add_user(session, viewer, new.name, admin=new.admin)
+    return api.Identity(user=user.name, admin=user.admin, roles={})
+
+
+@router.post("/tokens", status_code=201)
+def create_token(registry: TheRegistry, viewer: SignedIn, new: api.NewToken) -> api.IssuedToken:
+    owner = new.user or viewer.user
+    with registry.database.write() as session:
+        return api.IssuedToken(token=tokens.create_token(session, viewer, owner, new.name), user=owner)
+
+
+@router.get("/namespaces")
+def list_namespaces(registry: TheRegistry, viewer: Caller) -> api.Namespaces:
+    with registry.database.read() as session:
+        found = namespaces.list_namespaces(session, viewer)
+        return api.Namespaces(namespaces=[api.NamespaceInfo(**row.model_dump()) for row in found])
+
+
+@router.post("/namespaces", status_code=201)
+def create_namespace(registry: TheRegistry, viewer: SignedIn, new: api.NewNamespace) -> api.NamespaceInfo:
+    with registry.database.write() as session:
+        return api.NamespaceInfo(**namespaces.create_namespace(session, viewer, new).model_dump())
+
+
+@router.patch("/namespaces/{name}")
+def update_namespace(
+    registry: TheRegistry, viewer: SignedIn, name: Slug, settings: api.NamespaceSettings
+) -> api.NamespaceInfo:
+    with registry.database.write() as session:
+        return api.NamespaceInfo(**namespaces.update_namespace(session, viewer, name, settings).model_dump())
+
+
+@router.put("/namespaces/{name}/members/{user}", status_code=204)
+def set_member(
+    registry: TheRegistry, viewer: SignedIn, name: Slug, user: Slug, given: api.Membership
+) -> None:
+    with registry.database.write() as session:
+        namespaces.set_member(session, viewer, name, user, given.role)
+
+
+@router.delete("/namespaces/{name}/members/{user}", status_code=204)
+def remove_member(registry: TheRegistry, viewer: SignedIn, name: Slug, user: Slug) -> None:
+    with registry.database.write() as session:
+        namespaces.remove_member(session, viewer, name, user)

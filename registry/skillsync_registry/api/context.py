@@ -1,0 +1,47 @@
+"""What routes are given: the registry, and who is asking."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from skillsync_registry.accounts.access import ANONYMOUS, SIGN_IN, Viewer
+from skillsync_registry.accounts.tokens import authenticate
+from skillsync_registry.registry import Registry
+from skillsync_schemas.errors import Unauthorized
+from skillsync_schemas.names import Slug
+
+
+async def _registry(request: Request) -> Registry:
+    registry: Registry = request.app.state.registry
+    return registry
+
+
+TheRegistry = Annotated[Registry, Depends(_registry)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def _caller(registry: TheRegistry, bearer: _Bearer) -> Viewer:
+    """The API takes no cookies, so another site cannot call it in a user's name."""
+    if bearer is None:
+        return ANONYMOUS
+    with registry.database.read() as session:
+        if viewer := authenticate(session, bearer.credentials, "api"):
+            return viewer
+    raise Unauthorized("the token is wrong, expired or revoked", hint=SIGN_IN, code="bad-token")
+
+
+Caller = Annotated[Viewer, Depends(_caller)]
+
+
+async def _signed_in(viewer: Caller) -> Viewer:
+    _ = viewer.user
+    return viewer
+
+
+async def _package(namespace: Slug, name: Slug) -> str:
+    return f"{namespace}/{name}"
+
+
+SignedIn = Annotated[Viewer, Depends(_signed_in)]
+PackageInPath = Annotated[str, Depends(_package)]

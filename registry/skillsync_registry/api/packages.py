@@ -1,0 +1,104 @@
+"""Routes for finding, downloading and publishing packages."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from skillsync_registry.api.context import Caller, PackageInPath, SignedIn, TheRegistry
+from skillsync_registry.packages import lifecycle, reading
+from skillsync_registry.packages.publishing import publish
+from skillsync_registry.search.service import search
+from skillsync_schemas import api
+from skillsync_schemas.package import Package
+from skillsync_schemas.versions import VersionText
+
+router = APIRouter()
+PACKAGE = "/packages/{namespace}/{name}"
+_ZIP = {"application/zip": {"schema": {"type": "string", "format": "binary"}}}
+
+
+@router.get("/search")
+def search_packages(
+    registry: TheRegistry, viewer: Caller, query: Annotated[api.SearchQuery, Query()]
+) -> api.SearchResults:
+    return search(registry, viewer, query).page
+
+
+@router.post("/search")
+def search_packages_by_long_text(
+    registry: TheRegistry, viewer: Caller, query: api.SearchQuery
+) -> api.SearchResults:
+    """The same search, for a query too long for a URL."""
+    return search(registry, viewer, query).page
+
+
+@router.post("/index")
+def index(registry: TheRegistry, viewer: Caller, wanted: api.IndexRequest) -> api.Index:
+    """Everything needed to resolve these packages and namespaces. What the caller cannot see is left out."""
+    with registry.database.read() as session:
+        return reading.build_index(session, viewer, wanted.packages, wanted.namespaces)
+
+
+@router.post("/check")
+def check(registry: TheRegistry, viewer: Caller, project: api.CheckRequest) -> api.Notices:
+    """Whether anything has happened to these locked versions."""
+    with registry.database.read() as session:
+        return api.Notices(notices=reading.notices(session, viewer, project.locked))
+
+
+@router.post("/packages", openapi_extra={"requestBody": {"required": True, "content": _ZIP}})
+async def publish_package(
+    registry: TheRegistry, viewer: SignedIn, options: Annotated[api.Upload, Query()], request: Request
+) -> api.Published:
+    """Publish the zip in the request's body."""
+    package = await run_in_threadpool(Package.from_archive, await request.body(), options.digest)
+    return await run_in_threadpool(publish, registry, viewer, package, options)
+
+
+@router.get(PACKAGE)
+def package_info(
+    registry: TheRegistry, viewer: Caller, package: PackageInPath, version: VersionText | None = None
+) -> api.PackageInfo:
+    with registry.database.read() as session:
+        return reading.package_info(session, viewer, package, version)
+
+
+@router.get(PACKAGE + "/{version}/archive", response_class=Response, responses={200: {"content": _ZIP}})
+def download(registry: TheRegistry, viewer: Caller, package: PackageInPath, version: VersionText) -> Response:
+    """The zip. Its ETag is the digest of its bytes."""
+    with registry.database.read() as session:
+        release = reading.get_release(session, viewer, package, version)
+    archive = registry.blobs.get(release.archive_digest)
+    registry.downloads.add(package)
+    headers = {
+        "ETag": f'"{release.archive_digest}"',
+        "Content-Disposition": f'attachment; filename="{package.replace("/", "-")}-{version}.zip"',
+    }
+    return Response(archive, headers=headers, media_type="application/zip")
+
+
+@router.put(PACKAGE + "/{version}/yank", status_code=204)
+def yank(
+    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText, why: api.Reason
+) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_yanked(session, viewer, package, version, True, why.reason)
+
+
+@router.delete(PACKAGE + "/{version}/yank", status_code=204)
+def unyank(registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_yanked(session, viewer, package, version, False)
+
+
+@router.put(PACKAGE + "/deprecation", status_code=204)
+def deprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath, why: api.Reason) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_deprecated(session, viewer, package, why.reason)
+
+
+@router.delete(PACKAGE + "/deprecation", status_code=204)
+def undeprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_deprecated(session, viewer, package, None)

@@ -1,0 +1,35 @@
+"""Every failure as an RFC 9457 problem."""
+
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from skillsync_schemas.api import Problem
+from skillsync_schemas.errors import SkillsyncError
+
+
+def problem_of(error: Exception) -> Problem:
+    status, detail, code, hint = 500, "the registry failed", "internal-error", "its log has the details"
+    if isinstance(error, SkillsyncError):
+        status, detail, code, hint = error.status, error.message, error.code, error.hint or ""
+    elif isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        if isinstance(cause := fault.get("ctx", {}).get("error"), SkillsyncError):
+            return problem_of(cause)
+        status, detail, code, hint = 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", "invalid", ""
+    elif isinstance(error, HTTPException):
+        status, detail, hint = error.status_code, error.detail, ""
+        code = HTTPStatus(status).phrase.lower().replace(" ", "-")
+    # A message may quote input that is not valid Unicode.
+    detail, hint = (text.encode(errors="replace").decode() for text in (detail, hint))
+    return Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, hint=hint or None
+    )
+
+
+def problem_response(error: Exception) -> JSONResponse:
+    problem = problem_of(error)
+    headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else getattr(error, "headers", None)
+    return JSONResponse(problem.model_dump(), problem.status, headers, "application/problem+json")

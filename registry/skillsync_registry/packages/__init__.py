@@ -1,0 +1,1 @@
+"""Publishing packages, reading them, and changing their state."""

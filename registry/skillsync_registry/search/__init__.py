@@ -1,0 +1,1 @@
+"""Full-text search, shared by the API, the CLI and the catalog."""

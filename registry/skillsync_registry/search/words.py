@@ -1,0 +1,58 @@
+"""Turning text into search terms, the same way for packages and for queries."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from whoosh.lang.snowball.english import EnglishStemmer
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+WORD = re.compile(rf"[{_CJK}]+|(?<![^\W_])[cCfF](?:\+\+|#)|(?:[^\W_{_CJK}]|[\u0300-\u036f\u0900-\u0963])+")
+_IS_CJK = re.compile(f"[{_CJK}]")
+_MAX_WORD = 40
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after all also an and any are as at be been before but by can could do does each for from
+        had has have he her his how i if in into is it its just may me must my need needs no not of on only or
+        our please she should so some such than that the their them then there these they this those to us
+        want was we were what when where which while who why will with would you your""",
+    )
+)
+_stemmer = EnglishStemmer()
+
+
+def is_cjk(word: str) -> bool:
+    return bool(_IS_CJK.match(word))
+
+
+def fold(word: str) -> str:
+    """Without case, accents or full-width forms."""
+    if word.isascii():
+        return word.lower()
+    if is_cjk(word):
+        return word
+    letters = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+
+
+def words(text: str, *, single_characters: bool = False) -> Iterator[str]:
+    """Chinese and Japanese have no spaces, so there every pair of characters counts as a word."""
+    for word in WORD.findall(unicodedata.normalize("NFKC", text)):
+        if is_cjk(word):
+            yield from (word[start : start + 2] for start in range(len(word) - 1))
+            if single_characters or len(word) == 1:
+                yield from word
+        elif len(word) <= _MAX_WORD and (folded := fold(word)):
+            yield folded
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    return str(_stemmer.stem(word)) if word.isascii() and word.isalpha() else word
+
+
+def terms(text: str) -> list[str]:
+    """A package's text as the index holds it."""
+    return [stem(word) for word in words(text, single_characters=True)]

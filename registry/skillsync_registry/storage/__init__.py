@@ -1,0 +1,1 @@
+"""The database and the blobs: the only truth that the registry has."""

@@ -1,0 +1,125 @@
+"""The database's tables. A change here needs a migration; a test compares the two."""
+
+from datetime import UTC, date, datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, MetaData, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Table(SQLModel):
+    metadata = metadata
+
+
+class User(Table, table=True):
+    __tablename__ = "account"  # PostgreSQL reserves `user`
+
+    name: str = Field(primary_key=True)
+    admin: bool = False
+    password_hash: str | None = None
+    created_at: datetime = Field(default_factory=now)
+
+
+class Token(Table, table=True):
+    """Any secret that stands for a user. Only its hash is kept."""
+
+    id: int = Field(default=None, primary_key=True)
+    hash: str = Field(unique=True)
+    owner: str = Field(foreign_key="account.name", index=True)
+    purpose: str
+    name: str
+    created_at: datetime = Field(default_factory=now)
+    expires_at: datetime | None = None
+
+
+class Namespace(Table, table=True):
+    name: str = Field(primary_key=True)
+    visibility: str = "internal"
+    description: str = ""
+    created_at: datetime = Field(default_factory=now)
+
+
+class Member(Table, table=True):
+    account: str = Field(foreign_key="account.name", primary_key=True)
+    namespace: str = Field(foreign_key="namespace.name", primary_key=True)
+    role: str
+
+
+class Listing(Table, table=True):
+    """A package as lists show it. From `version` to `updated_at` it mirrors its latest release."""
+
+    __tablename__ = "package"
+
+    name: str = Field(primary_key=True)
+    namespace: str = Field(foreign_key="namespace.name", index=True)
+    version: str | None = None
+    """None while no release can be installed."""
+    digest: str = ""
+    kind: str = ""
+    description: str = ""
+    tags: list[str] = Field(default_factory=list, sa_type=JSON)
+    updated_at: datetime = Field(default_factory=now)
+    downloads: int = Field(default=0, sa_type=BigInteger)
+    deprecated: str | None = None
+
+
+class Release(Table, table=True):
+    """One version of a package. Only its state ever changes, and the row is never deleted."""
+
+    __table_args__ = (UniqueConstraint("package", "version"),)
+
+    id: int = Field(default=None, primary_key=True)
+    package: str = Field(foreign_key="package.name")
+    version: str
+    state: str = "published"
+    state_reason: str = ""
+    kind: str
+    description: str
+    tags: list[str] = Field(sa_type=JSON)
+    dependencies: dict[str, str] = Field(sa_type=JSON)
+    digest: str
+    archive_digest: str
+    size: int
+    notes: str = ""
+    published_by: str = Field(foreign_key="account.name")
+    published_at: datetime = Field(default_factory=now, index=True)
+
+
+class Dependent(Table, table=True):
+    """What each package's latest release depends on, to look up in reverse."""
+
+    dependency: str = Field(primary_key=True)
+    package: str = Field(foreign_key="package.name", primary_key=True, index=True)
+
+
+class DailyDownloads(Table, table=True):
+    __tablename__ = "daily_downloads"
+
+    package: str = Field(foreign_key="package.name", primary_key=True)
+    day: date = Field(primary_key=True)
+    downloads: int = 0
+
+
+class AuditEvent(Table, table=True):
+    __tablename__ = "audit_event"
+
+    id: int = Field(default=None, primary_key=True)
+    at: datetime = Field(default_factory=now)
+    actor: str
+    action: str
+    subject: str
+    namespace: str | None = Field(default=None, index=True)
+    details: dict[str, Any] = Field(sa_type=JSON)
