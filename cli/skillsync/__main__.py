@@ -1,0 +1,54 @@
+"""The entry point. It imports little, because a pull with nothing to do runs at every agent start."""
+
+import io
+import os
+import sys
+
+from skillsync import terminal
+from skillsync_schemas.errors import SkillsyncError
+
+_QUICK_FLAGS = {"--offline", "--locked", "--global", "-g", "--json"}
+
+
+def _run(arguments: list[str]) -> None:
+    flags = set(arguments[1:])
+    if arguments[:1] == ["pull"] and flags <= _QUICK_FLAGS:
+        from skillsync.sync.quick import quick_pull
+
+        if report := quick_pull(is_global=bool(flags & {"--global", "-g"}), offline="--offline" in flags):
+            report.show(as_json="--json" in flags)
+            return
+
+    from pydantic import ValidationError
+
+    from skillsync.commands.app import app
+
+    try:
+        app(arguments, prog_name="skillsync")
+    except ValidationError as error:  # an argument that one of the API's models refuses
+        fault = error.errors()[0]
+        terminal.error(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}")
+        sys.exit(2)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        _run(sys.argv[1:])
+    except SkillsyncError as error:
+        terminal.error(error.message, error.hint)
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        terminal.error(terminal.describe(error))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Codex, and every agent that reads `.agents/skills` and AGENTS.md."""
+
+from collections.abc import Iterator
+
+from skillsync.adapters.base import Context, Note, Output
+from skillsync.adapters.common import RULE_FILES, skill_folder, with_companions
+from skillsync_schemas.package import Package
+
+AGENTS_MD = "AGENTS.md"
+CODEX_BUDGET = 32_768
+"""Codex reads this many bytes of a project's instruction files, and drops the rest."""
+
+
+def render_agents(package: Package, context: Context) -> Iterator[Output | Note]:
+    if package.kind == "skill":
+        yield skill_folder(package, context, ".agents/skills")
+    else:
+        yield from _rule(package, context)
+
+
+def render_codex(package: Package, context: Context) -> Iterator[Output | Note]:
+    if package.kind == "skill" and "agents" not in context.project.targets:
+        yield skill_folder(package, context, ".codex/skills")
+    else:  # Codex reads both folders, and would list a skill twice
+        yield from render_agents(package, context)
+
+
+def _rule(package: Package, context: Context) -> Iterator[Output]:
+    body, companions = with_companions(package, context, RULE_FILES, package.companions)
+    yield from companions
+    if package.rule.activation == "always":
+        yield Output.text(AGENTS_MD, "section", body)
+        return
+    path = f"{RULE_FILES}/{context.name}.md"
+    when = {
+        "globs": f"Before you work on files matching {', '.join(f'`{glob}`' for glob in package.rule.globs)}",
+        "model": f"When this fits the task ({package.description.rstrip('.')})",
+        "manual": f"Only when the user asks for the {context.name} rule",
+    }[package.rule.activation]
+    yield Output.text(path, "file", body)
+    yield Output.text(
+        AGENTS_MD, "section", f"- {when}, read and follow `{context.refer(path)}`.\n", "nothing"
+    )

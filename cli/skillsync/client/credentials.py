@@ -1,0 +1,60 @@
+"""Which registry a command talks to, and which token, if any, may be sent there."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from skillsync import terminal
+from skillsync.files import read_if_present, write_atomically
+from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.urls import check_registry_url
+
+
+def _file() -> Path:
+    return user_config_path("skillsync", appauthor=False) / "credentials.json"
+
+
+@dataclass
+class Logins:
+    format: int = 1
+    default: str | None = None
+    """The registry of the last login."""
+    tokens: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls) -> "Logins":
+        try:
+            logins = cls(**json.loads(read_if_present(_file()) or "{}"))
+        except (ValueError, TypeError):
+            logins = None
+        if logins is None or logins.format != 1:
+            hint = "upgrade skillsync, or delete the file and run `skillsync login`"
+            raise Invalid(f"{_file()} is damaged, or from a newer skillsync", hint=hint)
+        return logins
+
+    def save(self) -> None:
+        write_atomically(_file(), json.dumps(asdict(self), indent=2).encode(), 0o600)
+
+
+def choose_registry(typed: str | None, project: str | None) -> str:
+    url = typed or os.environ.get("SKILLSYNC_REGISTRY") or project or Logins.load().default
+    if not url:
+        raise SkillsyncError(
+            "no registry is set",
+            hint="run `skillsync login URL`, pass --registry URL or set SKILLSYNC_REGISTRY",
+            code="no-registry",
+        )
+    return check_registry_url(url)
+
+
+def token_for(url: str, *, typed: bool) -> str | None:
+    """A cloned skillsync.toml can name any server, so SKILLSYNC_TOKEN goes only where the user said."""
+    if token := os.environ.get("SKILLSYNC_TOKEN", "").strip():
+        owner = os.environ.get("SKILLSYNC_REGISTRY")
+        if check_registry_url(owner) == url if owner else typed:
+            return token
+        terminal.warn(f"SKILLSYNC_TOKEN was not sent: set SKILLSYNC_REGISTRY={url} if it belongs there")
+    return Logins.load().tokens.get(url)

@@ -1,0 +1,189 @@
+"""Commands for package authors."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillsync import terminal
+from skillsync.client.api import Client
+from skillsync.commands import options
+from skillsync.commands.options import DryRun, Global, Json, RegistryUrl
+from skillsync.project.scope import Scope
+from skillsync.publishing import Candidate, Result, find_candidates, in_order, publish_all
+from skillsync.scaffold import scaffold
+from skillsync.sync.edits import draft_from_edits, installed_at
+from skillsync.sync.pull import Sync
+from skillsync_schemas import api, versions
+from skillsync_schemas.authoring.draft import Draft
+from skillsync_schemas.errors import Conflict
+from skillsync_schemas.formats.manifest import Kind
+from skillsync_schemas.names import check_local_name, check_name, check_slug, short_name
+from skillsync_schemas.text import count
+
+ANY_NAMESPACE = "your-namespace"
+Namespace = Annotated[
+    str | None,
+    typer.Option("--namespace", "-n", help="Default: the manifest's.", callback=options.checked(check_slug)),
+]
+Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
+Reason = Annotated[str, typer.Option(help="Shown to the people who use it.", show_default=False)]
+
+
+def new(
+    name: Annotated[
+        str, typer.Argument(help="name, or namespace/name.", callback=options.checked(check_local_name))
+    ],
+    kind: Annotated[Kind, typer.Option(help="What to start.")] = "skill",
+    as_json: Json = False,
+) -> None:
+    """Start a package in a new folder."""
+    folder = Path(short_name(name))
+    if folder.exists():
+        raise Conflict(f"{folder} already exists", hint="choose another name")
+    folder.mkdir()
+    files = scaffold(name, kind)
+    for file, text in files.items():
+        (folder / file).write_text(text, encoding="utf-8", newline="\n")
+    made = [(folder / file).as_posix() for file in files]
+    options.done(as_json, {"path": str(folder), "files": made}, f"Created {' and '.join(made)}.")
+    terminal.hint(f"edit it, then run `skillsync publish {folder}{'' if '/' in name else ' --namespace NS'}`")
+
+
+def validate(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Packages, or trees to search.")],
+    as_json: Json = False,
+) -> None:
+    """Check packages as publish would, with no registry."""
+    candidates = list(find_candidates(paths, None, fallback=ANY_NAMESPACE))
+    in_order(candidates)
+    results = [candidate.result for candidate in candidates]
+    for result in results:
+        result.package = result.package and result.package.removeprefix(f"{ANY_NAMESPACE}/")
+        result.status = "failed" if result.error else "valid"
+    show_results(results, as_json)
+
+
+def publish(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="Packages, or trees to search. An installed package's name or path publishes your edits of it.",
+        ),
+    ],
+    namespace: Namespace = None,
+    version: Annotated[
+        str | None,
+        typer.Option(help="Publish as this version.", callback=options.checked(versions.check_version)),
+    ] = None,
+    bump: Annotated[
+        versions.Bump | None, typer.Option(help="Raise this part of the highest version.")
+    ] = None,
+    notes: Annotated[str, typer.Option("--notes", "-m", help="Release notes.", show_default=False)] = "",
+    dry_run: DryRun = False,
+    registry: RegistryUrl = None,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Publish packages. Unchanged ones are skipped."""
+    if version and bump:
+        raise typer.BadParameter("it cannot go with --version", param_hint="--bump")
+    client = options.connect(registry, is_global=is_global)
+    chosen = api.PublishOptions(version=version, bump=bump, notes=notes, dry_run=dry_run)
+    scope = Scope.find(is_global=is_global)
+    installed = {path: found for path in paths if not namespace and (found := installed_at(scope, path))}
+    edited = list(_edited(client, installed, is_global))
+    candidates = [*edited, *find_candidates([path for path in paths if path not in installed], namespace)]
+    publish_all(client, candidates, chosen)
+    show_results([candidate.result for candidate in candidates], as_json, dry_run=dry_run)
+    for candidate in edited:
+        if candidate.result.status == "published" and not dry_run:
+            terminal.hint(f"`skillsync update {candidate.result.package}{scope.flag}` locks the new version")
+
+
+def _edited(
+    client: Client, installed: dict[Path, tuple[str, str | None]], is_global: bool
+) -> Iterator[Candidate]:
+    if not installed:
+        return
+    with options.workspace(is_global, writing=False) as workspace:
+        sync = Sync(workspace)
+        for path, (package, key) in installed.items():
+
+            def load(package: str = package, key: str | None = key) -> Draft:
+                draft, base = draft_from_edits(sync, package, key)
+                newest = client.info(package)
+                digest = next(each.digest for each in newest.versions if each.version == newest.version)
+                if newest.version != base and digest != draft.package.digest:
+                    raise Conflict(
+                        f"you edited {package} {base}, and publishing that would undo {newest.version}",
+                        hint=f"merge it first with `skillsync add {package}@^{newest.version}`",
+                    )
+                return draft
+
+            yield Candidate.read(str(path), cache(load))
+
+
+def show_results(results: Sequence[Result], as_json: bool, *, dry_run: bool = False) -> None:
+    if as_json:
+        terminal.out_json({"results": [asdict(result) for result in results]})
+    for result in [] if as_json else results:
+        if result.status != "failed":
+            sign = ("green", " + ") if result.status == "published" else ("dim", " = ")
+            remark = "" if result.status == "published" else f" ({result.status})"
+            terminal.out(
+                sign, ("bold", result.package or ""), f" {result.version or ''}".rstrip(), ("dim", remark)
+            )
+        for warning in result.warnings:
+            terminal.warn(f"{result.path}: {warning}")
+    failures: dict[tuple[str, str | None], list[str]] = {}
+    for result in results:
+        if result.error:
+            failures.setdefault((result.error, result.hint), []).append(result.path)
+    for (error, hint), paths in failures.items():
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        terminal.error(
+            error if error.startswith(paths[0]) and not more else f"{paths[0]}{more}: {error}", hint
+        )
+    if not as_json and (len(results) > 1 or dry_run):
+        totals = ", ".join(
+            f"{number} {status}" for status, number in Counter(r.status for r in results).items()
+        )
+        remark = " This was a dry run: nothing was uploaded." if dry_run else ""
+        terminal.say(("dim", f"{count(len(results), 'package')}: {totals}.{remark}"))
+    if failures:
+        raise typer.Exit(1)
+
+
+def yank(
+    release: Annotated[str, typer.Argument(metavar="PACKAGE@VERSION", show_default=False)],
+    undo: Undo = False,
+    reason: Reason = "",
+    registry: RegistryUrl = None,
+    as_json: Json = False,
+) -> None:
+    """Stop a version from being chosen. Locks that have it keep working."""
+    package, version = options.split_version(release, required=True)
+    request = ("DELETE", None) if undo else ("PUT", api.Reason(reason=reason))
+    options.connect(registry).call(request[0], f"/packages/{package}/{version}/yank", request[1])
+    result = {"package": package, "version": version, "state": "published" if undo else "yanked"}
+    options.done(as_json, result, f"{package} {version} is {'no longer ' * undo}yanked.")
+
+
+def deprecate(
+    package: Annotated[str, typer.Argument(show_default=False, callback=options.checked(check_name))],
+    undo: Undo = False,
+    reason: Reason = "",
+    registry: RegistryUrl = None,
+    as_json: Json = False,
+) -> None:
+    """Tell a package's users to move on. It can still be installed."""
+    request = ("DELETE", None) if undo else ("PUT", api.Reason(reason=reason))
+    options.connect(registry).call(request[0], f"/packages/{package}/deprecation", request[1])
+    result = {"package": package, "deprecated": not undo}
+    options.done(as_json, result, f"{package} is {'no longer ' * undo}deprecated.")

@@ -1,0 +1,84 @@
+"""Options and argument types that several commands share."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Annotated, Any
+
+import typer
+
+from skillsync import terminal
+from skillsync.client.api import Client
+from skillsync.client.connection import Connection
+from skillsync.files import read_if_present
+from skillsync.project.scope import LOCK_FILE, PROJECT_FILE, Scope
+from skillsync.project.workspace import Workspace, open_workspace
+from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.formats.lock import Lock
+from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.names import check_name, check_slug
+from skillsync_schemas.versions import check_version
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Global = Annotated[bool, typer.Option("--global", "-g", help="Use your own agent folders, not a project's.")]
+Offline = Annotated[bool, typer.Option("--offline", help="Use only this machine's cache.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+RegistryUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--registry", metavar="URL", help="Default: SKILLSYNC_REGISTRY, the project's, or your login's."
+    ),
+]
+
+
+def checked(check: Callable[[str], str]) -> Callable[[Any], Any]:
+    """A callback for an argument that one of the formats' checks should accept."""
+    return lambda value: None if value is None else check(value)
+
+
+SlugArgument = Annotated[str, typer.Argument(callback=checked(check_slug), show_default=False)]
+
+
+def _locked_packages(incomplete: str) -> list[str]:
+    with suppress(SkillsyncError, OSError):
+        lock = Lock.parse((Scope.find(is_global=False).root / LOCK_FILE).read_bytes())
+        return [package.name for package in lock.packages if package.name.startswith(incomplete)]
+    return []
+
+
+def installed_packages(help: str) -> Any:
+    return typer.Argument(
+        metavar="PACKAGE...", help=help, autocompletion=_locked_packages, show_default=False
+    )
+
+
+def split_version(text: str, *, required: bool) -> tuple[str, str | None]:
+    package, _, version = text.partition("@")
+    if required and not version:
+        raise Invalid(
+            f"{text} names no version", hint=f"write {package}@VERSION; `skillsync info` lists them"
+        )
+    return check_name(package), check_version(version) if version else None
+
+
+def connect(registry: str | None, *, is_global: bool = False) -> Client:
+    data = None if registry else read_if_present(Scope.find(is_global=is_global).root / PROJECT_FILE)
+    return Client(Connection(registry, ProjectFile.parse(data).registry if data else None))
+
+
+def workspace(
+    is_global: bool,
+    *,
+    writing: bool,
+    offline: bool = False,
+    create: bool = False,
+    registry: str | None = None,
+) -> AbstractContextManager[Workspace]:
+    connection = Connection(registry, offline=offline)
+    return open_workspace(Scope.find(is_global=is_global), connection, writing=writing, create=create)
+
+
+def done(as_json: bool, result: object, message: str) -> None:
+    if as_json:
+        terminal.out_json(result)
+    else:
+        terminal.say(message)

@@ -1,0 +1,175 @@
+"""Commands that change a project."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillsync import terminal
+from skillsync.adapters import ADAPTERS, check_targets
+from skillsync.client.connection import Connection
+from skillsync.commands import options
+from skillsync.commands.options import DryRun, Global, Json, Offline, RegistryUrl
+from skillsync.project import changes
+from skillsync.project.editing import new_project_file
+from skillsync.project.scope import PROJECT_FILE, Scope
+from skillsync.project.workspace import Workspace, open_workspace
+from skillsync.sync.pull import Sync
+from skillsync.sync.receipt import Receipt
+from skillsync_schemas.errors import Conflict, SkillsyncError
+from skillsync_schemas.formats.project import DEFAULT_TARGETS
+from skillsync_schemas.names import check_slug
+
+Force = Annotated[bool, typer.Option("--force", help="Replace edited and foreign files, keeping a backup.")]
+
+
+def init(
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--target",
+            "-t",
+            help=f"An agent to install for: {', '.join(ADAPTERS)}. Repeat it. Default: {', '.join(DEFAULT_TARGETS)}.",
+            autocompletion=lambda: list(ADAPTERS),
+        ),
+    ] = None,
+    registry: RegistryUrl = None,
+    gitignore: Annotated[bool, typer.Option("--gitignore", help="Keep installed files out of git.")] = False,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Start a skillsync.toml in this folder."""
+    targets = list(dict.fromkeys(part.strip().lower() for each in target or [] for part in each.split(",")))
+    check_targets(targets)
+    scope = Scope.of_user() if is_global else Scope(Path.cwd().resolve())
+    with open_workspace(scope, Connection(registry), writing=True, create=True) as workspace:
+        if scope.exists:
+            raise Conflict(
+                f"{scope.show(PROJECT_FILE)} already exists", hint="edit it, then run `skillsync pull`"
+            )
+        _start(workspace, targets, gitignore)
+        workspace.relock()
+        Sync(workspace).run()
+    if as_json:
+        terminal.out_json({"path": str(scope.root / PROJECT_FILE), "targets": workspace.project.targets})
+    terminal.say(f"Created {scope.show(PROJECT_FILE)} for {', '.join(workspace.project.targets)}.")
+    terminal.hint(f"find a package with `skillsync search`, then `skillsync add NAMESPACE/NAME{scope.flag}`")
+    if not gitignore and (scope.root / ".git").exists():
+        terminal.hint(
+            f"commit the installed files, or set `gitignore = true` in {PROJECT_FILE} to keep them out"
+        )
+
+
+def _start(workspace: Workspace, targets: Sequence[str] = (), gitignore: bool = False) -> None:
+    registry = None
+    try:
+        registry = workspace.client.connection.url
+    except SkillsyncError as error:
+        if error.code != "no-registry":
+            raise
+    workspace.edit(new_project_file(registry, targets or DEFAULT_TARGETS, gitignore=gitignore))
+
+
+def _sync(
+    workspace: Workspace, as_json: bool, dry_run: bool, force: Collection[str] = (), notes: Sequence[str] = ()
+) -> None:
+    sync = Sync(workspace, force)
+    report = sync.preview() if dry_run else sync.run()
+    report.warnings += notes
+    report.show(as_json=as_json)
+    if report.failed:
+        raise typer.Exit(1)
+
+
+def _everything(workspace: Workspace) -> set[str]:
+    return {package.name for package in workspace.lock.packages} | set(Receipt.load(workspace.scope).packages)
+
+
+def add(
+    specs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SPEC...", help="team/name, team/name@^1.2, or 'team/*' for a whole namespace."
+        ),
+    ],
+    alias: Annotated[
+        str | None,
+        typer.Option(
+            "--as", metavar="NAME", help="Install under another name.", callback=options.checked(check_slug)
+        ),
+    ] = None,
+    force: Force = False,
+    dry_run: DryRun = False,
+    registry: RegistryUrl = None,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Add packages to the project, lock them and install them."""
+    if alias and len(specs) > 1:
+        raise typer.BadParameter("it names one package", param_hint="--as")
+    parsed = [changes.Spec.parse(spec) for spec in specs]
+    with options.workspace(is_global, writing=not dry_run, create=True, registry=registry) as workspace:
+        if not workspace.scope.exists:
+            _start(workspace)
+        changes.add(workspace, parsed, alias)
+        forced = changes.matching(workspace, [spec.pattern for spec in parsed]) if force else ()
+        _sync(workspace, as_json, dry_run, forced)
+
+
+def remove(
+    packages: Annotated[list[str], options.installed_packages("What to remove.")],
+    dry_run: DryRun = False,
+    offline: Offline = False,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Remove packages. Files that you edited or added stay."""
+    with options.workspace(is_global, writing=not dry_run, offline=offline) as workspace:
+        _sync(workspace, as_json, dry_run, notes=changes.remove(workspace, packages))
+
+
+def update(
+    packages: Annotated[list[str] | None, options.installed_packages("Only these. Default: all.")] = None,
+    force: Force = False,
+    dry_run: DryRun = False,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Move to the newest versions that skillsync.toml allows, merging your edits."""
+    with options.workspace(is_global, writing=not dry_run) as workspace:
+        changes.update(workspace, packages or [])
+        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else ())
+
+
+def _forced(workspace: Workspace, packages: list[str] | None) -> set[str]:
+    return changes.matching(workspace, packages) if packages else _everything(workspace)
+
+
+def pull(
+    packages: Annotated[
+        list[str] | None, options.installed_packages("With --force: force only these.")
+    ] = None,
+    locked: Annotated[
+        bool, typer.Option("--locked", help="Fail if the lock is out of date, as CI should.")
+    ] = False,
+    offline: Offline = False,
+    dry_run: DryRun = False,
+    force: Force = False,
+    relock: Annotated[bool, typer.Option("--relock", help="Rewrite a lock that has a git conflict.")] = False,
+    is_global: Global = False,
+    as_json: Json = False,
+) -> None:
+    """Install exactly what skillsync.lock says, for every target."""
+    if packages and not force:
+        raise typer.BadParameter(f"pull installs the whole lock; did you mean `skillsync add {packages[0]}`?")
+    if locked and relock:
+        raise typer.BadParameter("it cannot go with --locked", param_hint="--relock")
+    with options.workspace(is_global, writing=not dry_run, offline=offline) as workspace:
+        if relock:
+            workspace.salvage_lock()
+        if locked:
+            workspace.require_fresh_lock()
+        elif relock or workspace.staleness:
+            workspace.relock()
+        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else ())

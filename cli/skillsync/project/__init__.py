@@ -1,0 +1,1 @@
+"""A project: where it is, what it asks for, and its lock."""

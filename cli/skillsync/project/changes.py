@@ -1,0 +1,102 @@
+"""What add, remove and update do to a project before it is synced."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skillsync.project import editing
+from skillsync.project.locking import RemoteIndex
+from skillsync.project.workspace import Workspace
+from skillsync_schemas import versions
+from skillsync_schemas.errors import NotFound
+from skillsync_schemas.names import check_pattern, is_wildcard, namespace_of, short_name
+
+
+@dataclass(frozen=True)
+class Spec:
+    pattern: str
+    range: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        pattern, _, allowed = text.partition("@")
+        return cls(check_pattern(pattern), versions.check_range(allowed) if allowed else None)
+
+
+def add(workspace: Workspace, specs: Sequence[Spec], alias: str | None) -> None:
+    before = workspace.project.ranges
+    index = RemoteIndex(workspace.client, [*before, *(spec.pattern for spec in specs)])
+    unranged = [s.pattern for s in specs if not (s.range or is_wildcard(s.pattern) or s.pattern in before)]
+    for spec in specs:
+        allowed = spec.range or before.get(spec.pattern, "*")
+        if spec.pattern in unranged:
+            newest = versions.latest(index.published(spec.pattern))
+            allowed = f"^{newest}" if newest and not versions.satisfies(newest, "*") else "*"
+        workspace.edit(editing.set_dependency(workspace.project_data, spec.pattern, allowed, alias))
+    added = {spec.pattern for spec in specs}
+    if added.intersection(excluded := workspace.project.exclude):
+        workspace.edit(editing.set_value(workspace.project_data, "exclude", sorted(set(excluded) - added)))
+    workspace.relock(added, index)
+    # The range is written from what was chosen, because another package may rule out the newest.
+    for package in workspace.lock.packages:
+        if package.name in unranged:
+            workspace.edit(
+                editing.set_dependency(workspace.project_data, package.name, f"^{package.version}", None)
+            )
+    workspace.confirm_lock()
+
+
+def remove(workspace: Workspace, names: Sequence[str]) -> list[str]:
+    """Returns a note for each package that has to stay because another needs it."""
+    patterns = list(dict.fromkeys(find_in_project(workspace, name) for name in names))
+    for pattern in sorted(patterns, key=is_wildcard, reverse=True):
+        project = workspace.project
+        covered = not is_wildcard(pattern) and f"{namespace_of(pattern)}/*" in project.dependencies
+        if pattern in project.dependencies:
+            workspace.edit(editing.drop_dependency(workspace.project_data, pattern))
+        if covered:
+            workspace.edit(
+                editing.set_value(workspace.project_data, "exclude", sorted({*project.exclude, pattern}))
+            )
+    workspace.relock()
+    notes = []
+    for pattern in patterns:
+        if users := [package.name for package in workspace.lock.packages if pattern in package.dependencies]:
+            notes.append(f"{pattern} stays installed, because it is needed by {', '.join(users)}")
+    if notes and not workspace.unsaved():
+        raise NotFound(notes[0], hint="remove the package that needs it", code="still-needed")
+    return notes
+
+
+def update(workspace: Workspace, names: Sequence[str]) -> None:
+    workspace.salvage_lock()
+    everything = [*workspace.project.dependencies, *_locked_names(workspace)]
+    workspace.relock([find_in_project(workspace, name) for name in names] or everything)
+
+
+def _locked_names(workspace: Workspace) -> list[str]:
+    locks = [workspace.lock, *workspace.earlier_locks]
+    return [package.name for lock in locks for package in lock.packages]
+
+
+def find_in_project(workspace: Workspace, name: str) -> str:
+    """A package of this project, by its full name or, when that is clear, the name it is installed under."""
+    known = {*workspace.project.dependencies, *_locked_names(workspace)}
+    if name in known:
+        return name
+    matches = sorted(
+        each for each in known if name in (short_name(each), workspace.project.installed_name(each))
+    )
+    if len(matches) == 1 and not is_wildcard(matches[0]):
+        return matches[0]
+    if len(matches) > 1:
+        raise NotFound(f"{name} could be {' or '.join(matches)}", hint="give the namespace too")
+    raise NotFound(
+        f"{name} is not in this project", hint=f"`skillsync list{workspace.scope.flag}` shows what is"
+    )
+
+
+def matching(workspace: Workspace, names: Sequence[str]) -> set[str]:
+    """The locked packages that these names and wildcards stand for."""
+    patterns = {find_in_project(workspace, name) for name in names}
+    locked = (package.name for package in workspace.lock.packages)
+    return {name for name in locked if patterns & {name, f"{namespace_of(name)}/*"}}

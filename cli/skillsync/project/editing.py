@@ -1,0 +1,49 @@
+"""Changing skillsync.toml, keeping its comments and layout."""
+
+import codecs
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tomlkit
+
+from skillsync_schemas.formats.toml import toml_value
+from skillsync_schemas.text import newline_of
+
+
+def new_project_file(registry: str | None, targets: Sequence[str], *, gitignore: bool = False) -> bytes:
+    lines = ["format = 1", f"registry = {toml_value(registry)}"] if registry else ["format = 1"]
+    lines.append(f"targets = {toml_value(list(targets))}")
+    lines += ["gitignore = true"] if gitignore else []
+    return "\n".join([*lines, "", "[dependencies]", ""]).encode()
+
+
+def _edit(data: bytes, change: Callable[[Any], None]) -> bytes:
+    text = data.decode("utf-8-sig")
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    change(document)
+    edited = tomlkit.dumps(document).replace("\n", newline_of(text))
+    return edited.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def set_dependency(data: bytes, pattern: str, allowed: str, alias: str | None) -> bytes:
+    def change(document: Any) -> None:
+        dependencies = document.setdefault("dependencies", tomlkit.table())
+        if alias and not isinstance(dependencies.get(pattern), dict):
+            dependencies[pattern] = tomlkit.value(
+                f"{{ version = {toml_value(allowed)}, as = {toml_value(alias)} }}"
+            )
+        elif isinstance(table := dependencies.get(pattern), dict):
+            table.update({"version": allowed} | ({"as": alias} if alias else {}))
+        else:
+            dependencies[pattern] = allowed
+
+    return _edit(data, change)
+
+
+def drop_dependency(data: bytes, pattern: str) -> bytes:
+    return _edit(data, lambda document: document["dependencies"].pop(pattern))
+
+
+def set_value(data: bytes, key: str, value: object) -> bytes:
+    """Set a top-level key, or remove it when the value is empty."""
+    return _edit(data, lambda document: document.update({key: value}) if value else document.pop(key, None))

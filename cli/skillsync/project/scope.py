@@ -1,0 +1,133 @@
+"""Where a sync may write: one project's folder, or the user's own agent folders."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PureWindowsPath
+
+from skillsync_schemas.errors import SkillsyncError
+
+PROJECT_FILE = "skillsync.toml"
+LOCK_FILE = "skillsync.lock"
+STATE_FOLDER = ".skillsync"
+_WORK_FOLDER = ".skillsync-work"
+
+
+class OutsideProject(SkillsyncError):
+    default_code = "outside-project"
+
+
+def key_within(root: PurePath, path: PurePath) -> str | None:
+    """`path` from `root`, with forward slashes, or None if it is nowhere that we may write."""
+    if not path.is_relative_to(root):
+        return None
+    parts = path.relative_to(root).parts
+    # Windows ignores case, and dots or spaces that end a name.
+    if not parts or {part.lower().rstrip(". ") for part in parts} & {"", ".git", "git~1"}:
+        return None
+    return "/".join(parts)
+
+
+def is_plain_key(key: str) -> bool:
+    """Whether a stored path stays below its root on every system."""
+    path = PureWindowsPath(key)
+    return bool(key) and not path.anchor and ".." not in path.parts
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Adapters name *paths*, such as `.claude/skills/x`. A *key* is where one really is, links followed."""
+
+    root: Path
+    homes: tuple[tuple[str, Path], ...] = ()
+    """Only in the global scope: where each top-level name of a path is."""
+
+    @classmethod
+    def of_user(cls) -> "Scope":
+        from platformdirs import user_config_path
+
+        def folder(variable: str, default: str) -> Path:
+            return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+        codex = folder("CODEX_HOME", ".codex")
+        homes = {".claude": folder("CLAUDE_CONFIG_DIR", ".claude"), ".codex": codex}
+        homes |= {".cursor": Path.home() / ".cursor", ".agents": Path.home() / ".agents"}
+        homes["AGENTS.md"] = codex / "AGENTS.md"
+        return cls(
+            (user_config_path("skillsync", appauthor=False) / "global").resolve(), tuple(homes.items())
+        )
+
+    @classmethod
+    def find(cls, *, is_global: bool) -> "Scope":
+        """The project that holds the current folder, else the one that `init` would make here."""
+        if is_global:
+            return cls.of_user()
+        here = Path.cwd().resolve()
+        for folder in (here, *here.parents):
+            if (folder / PROJECT_FILE).exists():
+                return cls(folder)
+            if (folder / ".git").exists():
+                break
+        return cls(here)
+
+    @property
+    def is_global(self) -> bool:
+        return bool(self.homes)
+
+    @property
+    def flag(self) -> str:
+        """What a command in a hint needs to reach this scope."""
+        return " --global" if self.is_global else ""
+
+    @property
+    def exists(self) -> bool:
+        return (self.root / PROJECT_FILE).exists()
+
+    @property
+    def state(self) -> Path:
+        return self.root / STATE_FOLDER
+
+    def locate(self, path: str) -> Path:
+        top, _, rest = path.partition("/")
+        return dict(self.homes).get(top, self.root / top) / rest
+
+    def key(self, location: Path, *, follow: bool = False) -> str:
+        """A link at the very end of `location` is followed only on request."""
+        real = Path(os.path.realpath(location if follow else location.parent))
+        real = real if follow else real / location.name
+        if self.is_global:  # links there are the user's own doing, as with dotfiles
+            return real.as_posix()
+        if key := key_within(self.root, real):
+            return key
+        raise OutsideProject(
+            f"{self.show(location)} leads out of the project's files, to {real}",
+            hint="replace the link with a real folder or file; to install for your user, use --global",
+        )
+
+    def at(self, key: str) -> Path:
+        """Keys come from files that a repository could plant, so each use checks them again."""
+        if not self.is_global and not is_plain_key(key):
+            raise OutsideProject(f"{key} is not inside the project", hint=f"delete {STATE_FOLDER}/")
+        return self.root / self.key(self.root / key)
+
+    def show(self, location: Path | str) -> str:
+        location = self.root / location
+        base, prefix = (Path.home(), "~/") if self.is_global else (self.root, "")
+        return (
+            prefix + location.relative_to(base).as_posix() if location.is_relative_to(base) else str(location)
+        )
+
+    def work_folders(self, location: Path) -> list[Path]:
+        """Where a replacement for `location` could be staged, best first. No agent reads these."""
+        own = self.state / "work"
+        if self.is_global:
+            homes = [home.resolve() for name, home in self.homes if name.startswith(".")]
+            return [*(home / _WORK_FOLDER for home in homes if location.is_relative_to(home)), own]
+        top, *rest = location.relative_to(self.root).parts
+        return [own, self.root / top / _WORK_FOLDER] if rest else [own]
+
+    def leftover_work(self) -> list[Path]:
+        tops = [home for _, home in self.homes] or [
+            top for top in self.root.glob(".*") if not top.is_symlink()
+        ]
+        folders = [self.state / "work", *(top / _WORK_FOLDER for top in tops)]
+        return [folder for folder in folders if os.path.lexists(folder)]

@@ -1,0 +1,56 @@
+"""What an update would bring."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from skillsync.cache import Pin
+from skillsync.project import changes
+from skillsync.project.locking import RemoteIndex
+from skillsync.project.workspace import Workspace
+from skillsync.sync.receipt import Receipt
+from skillsync_schemas import versions
+from skillsync_schemas.diffs import FileDiff, diff_files
+
+
+@dataclass(frozen=True)
+class Outdated:
+    package: str
+    current: str | None
+    wanted: str | None
+    """What `update` would lock."""
+    latest: str | None
+    state: str
+    """That of the current version, unless it is simply published."""
+
+
+def find_outdated(workspace: Workspace) -> list[Outdated]:
+    current = {package.name: package.version for package in workspace.lock.packages}
+    everything = [*workspace.project.dependencies, *current]
+    index = RemoteIndex(workspace.client, everything)
+    workspace.relock(everything, index)
+    wanted = {package.name: package.version for package in workspace.lock.packages}
+    rows = []
+    for name in sorted(current.keys() | wanted.keys()):
+        states = {each.version: each.state for each in index.versions(name)}
+        state = states.get(current[name], "missing").replace("published", "") if name in current else "new"
+        row = Outdated(
+            name, current.get(name), wanted.get(name), versions.latest(index.published(name)), state
+        )
+        if state or not row.current == row.wanted == row.latest:
+            rows.append(row)
+    return rows
+
+
+def update_diffs(workspace: Workspace, names: Sequence[str]) -> list[tuple[str, FileDiff]]:
+    """From what is installed, which lags the lock when a package is held back, to what `update` would lock."""
+    before: dict[str, Pin] = {package.name: package for package in workspace.lock.packages}
+    before |= {unit.origin.name: unit.origin for unit in Receipt.load(workspace.scope).units}
+    changes.update(workspace, names)
+    after = {package.name: package for package in workspace.lock.packages}
+    diffs = []
+    for name in sorted(before.keys() | after.keys()):
+        pins = before.get(name), after.get(name)
+        if len({pin and pin.digest for pin in pins}) > 1:
+            old, new = (workspace.store.get(pin).files if pin else {} for pin in pins)
+            diffs += [(name, replace(file, path=f"{name}/{file.path}")) for file in diff_files(old, new)]
+    return diffs

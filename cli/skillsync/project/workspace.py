@@ -1,0 +1,107 @@
+"""A project opened for one command: its files as they are, and as the command wants them."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from skillsync.cache import Store
+from skillsync.client.api import Client
+from skillsync.client.connection import Connection
+from skillsync.files import read_if_present
+from skillsync.project.locking import RemoteIndex, make_lock
+from skillsync.project.scope import LOCK_FILE, PROJECT_FILE, Scope
+from skillsync.sync.turns import take_turn
+from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError
+from skillsync_schemas.formats.lock import Lock
+from skillsync_schemas.formats.project import ProjectFile
+
+
+class Workspace:
+    def __init__(self, scope: Scope, connection: Connection) -> None:
+        self.scope = scope
+        self.saved = {name: read_if_present(scope.root / name) for name in (PROJECT_FILE, LOCK_FILE)}
+        self.client = Client(connection)
+        self.store = Store(self.client)
+        self.project_data = self.saved[PROJECT_FILE] or b""
+        self.project = ProjectFile.parse(self.project_data)
+        connection.project = self.project.registry
+        self._new_lock: Lock | None = None
+        self._is_lock_sound = bool(self.saved[LOCK_FILE])
+        self.earlier_locks: list[Lock] = []
+        """The lock on disk; or both sides of it, after `salvage_lock`."""
+
+    def edit(self, data: bytes) -> None:
+        self.project, self.project_data = ProjectFile.parse(data), data
+
+    @cached_property
+    def _saved_lock(self) -> Lock:
+        data = self.saved[LOCK_FILE]
+        try:
+            self.earlier_locks = [Lock.parse(data)] if data else []
+        except Invalid as error:
+            if error.code != "newer-format":
+                error.hint = (
+                    f"`skillsync pull --relock{self.scope.flag}` writes it again, "
+                    "keeping the locked versions (the higher, where two branches differ)"
+                )
+            raise
+        return self.earlier_locks[0] if data else Lock()
+
+    def salvage_lock(self) -> None:
+        """Go on from what can be read of the lock, if it is damaged or holds a git conflict."""
+        try:
+            _ = self._saved_lock
+        except Invalid as error:
+            if error.code == "newer-format":
+                raise
+            self.earlier_locks = Lock.salvage(self.saved[LOCK_FILE] or b"")
+            self._saved_lock, self._is_lock_sound = Lock(), False
+
+    @property
+    def lock(self) -> Lock:
+        return self._new_lock or self._saved_lock
+
+    @property
+    def staleness(self) -> list[str]:
+        reasons = self.lock.staleness(self.project)
+        return ["it does not exist yet"] if reasons and not self.saved[LOCK_FILE] else reasons
+
+    def require_fresh_lock(self) -> None:
+        if reasons := self.staleness:
+            raise SkillsyncError(
+                f"{LOCK_FILE} does not match {PROJECT_FILE}: {'; '.join(reasons)}",
+                hint=f"run `skillsync pull{self.scope.flag}` without --locked, and commit {LOCK_FILE}",
+                code="stale-lock",
+            )
+
+    def relock(self, upgrade: Collection[str] = (), index: RemoteIndex | None = None) -> None:
+        locked = [package.name for package in self._saved_lock.packages]
+        index = index or RemoteIndex(self.client, [*self.project.dependencies, *locked])
+        self._new_lock = make_lock(self.project, index, self.earlier_locks, upgrade)
+
+    def confirm_lock(self) -> None:
+        """Record that the new lock also answers the ranges as they have been narrowed since."""
+        self._new_lock = self.lock.model_copy(update={"requires": self.project.ranges})
+
+    def unsaved(self) -> dict[str, bytes]:
+        """The project files that this command has changed."""
+        files = {PROJECT_FILE: self.project_data}
+        if self._new_lock and not (self._new_lock == self._saved_lock and self._is_lock_sound):
+            files[LOCK_FILE] = self._new_lock.dumps().encode()
+        return {name: data for name, data in files.items() if data != self.saved[name]}
+
+    def is_on_disk(self) -> bool:
+        expected = self.saved | self.unsaved()
+        return all(read_if_present(self.scope.root / name) == data for name, data in expected.items())
+
+
+@contextmanager
+def open_workspace(
+    scope: Scope, connection: Connection, *, writing: bool, create: bool = False
+) -> Iterator[Workspace]:
+    with take_turn(scope, writing=writing and (create or scope.exists)):
+        if not create and not scope.exists:
+            where = "for your user" if scope.is_global else "in this folder or above it"
+            hint = f"start with `skillsync add NAMESPACE/NAME{scope.flag}`, or `skillsync init{scope.flag}`"
+            raise NotFound(f"there is no {PROJECT_FILE} {where}", hint=hint, code="no-project")
+        yield Workspace(scope, connection)

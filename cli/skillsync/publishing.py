@@ -1,0 +1,132 @@
+"""Publishing many packages in one run, where one bad package does not stop the rest."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Literal
+
+from skillsync import terminal
+from skillsync.client.api import Client
+from skillsync_schemas.api import PublishOptions
+from skillsync_schemas.authoring.draft import Draft, build_draft
+from skillsync_schemas.authoring.folders import find_packages, read_source
+from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
+
+# With these, every other package would fail the same way.
+_FATAL = {"unreachable", "unauthorized", "bad-token", "no-registry"}
+
+
+@dataclass
+class Result:
+    path: str
+    package: str | None = None
+    version: str | None = None
+    status: Literal["published", "unchanged", "pending", "valid", "failed"] = "failed"
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+    code: str | None = None
+    hint: str | None = None
+
+    def fail(self, error: SkillsyncError | OSError) -> None:
+        if isinstance(error, OSError):
+            error = SkillsyncError(terminal.describe(error), code="unreadable")
+        self.status, self.error, self.code, self.hint = "failed", error.message, error.code, error.hint
+
+
+@dataclass
+class Candidate:
+    """A package to publish. It is read again for the upload, so that a large tree is never all in memory."""
+
+    result: Result
+    load: Callable[[], Draft]
+    digest: str = ""
+    dependencies: Sequence[str] = ()
+
+    @classmethod
+    def read(cls, path: str, load: Callable[[], Draft]) -> "Candidate":
+        candidate = cls(Result(path), load)
+        try:
+            draft = load()
+        except (SkillsyncError, OSError) as error:
+            candidate.result.fail(error)
+            return candidate
+        candidate.result.package, candidate.result.version = draft.package.name, draft.version
+        candidate.result.warnings = [str(finding) for finding in draft.findings]
+        candidate.digest, candidate.dependencies = (
+            draft.package.digest,
+            list(draft.package.manifest.dependencies),
+        )
+        return candidate
+
+
+def find_candidates(
+    paths: Iterable[Path], namespace: str | None, fallback: str | None = None
+) -> Iterator[Candidate]:
+    def loader(package: Path) -> Callable[[], Draft]:
+        return lambda: build_draft(read_source(package), namespace, fallback=fallback)
+
+    seen = set()
+    for path in paths:
+        try:
+            packages = find_packages(path)
+        except (SkillsyncError, OSError) as error:
+            unfound = Candidate(Result(str(path)), loader(path))
+            unfound.result.fail(error)
+            yield unfound
+            continue
+        for package in packages:
+            if (real := package.resolve()) not in seen:
+                seen.add(real)
+                yield Candidate.read(str(package), loader(package))
+
+
+def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Dependencies first. Packages that share a name but not their content all fail: the last must not win."""
+    by_name: dict[str, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.result.package and not candidate.result.error:
+            by_name[candidate.result.package].append(candidate)
+    for name, group in by_name.items():
+        for candidate in group:
+            if others := [other.result.path for other in group if other.digest != candidate.digest]:
+                message = f"{name} is also the name of {', '.join(others)}, which has different content"
+                hint = "rename one, or publish only the one that you want"
+                candidate.result.fail(Conflict(message, hint=hint, code="name-clash"))
+    needs = {
+        name: [each for each in group[0].dependencies if each in by_name] for name, group in by_name.items()
+    }
+    while True:
+        try:
+            names = list(TopologicalSorter(needs).static_order())
+            return [each for name in names for each in by_name[name] if not each.result.error]
+        except CycleError as error:  # fine if earlier versions are there to depend on; the registry decides
+            needs[error.args[1][1]].remove(error.args[1][0])
+
+
+def publish_all(client: Client, candidates: Sequence[Candidate], options: PublishOptions) -> None:
+    """Fills in each candidate's result."""
+    done: dict[str, str] = {}
+    fatal = None
+    ready = in_order(candidates)
+    with terminal.progress("Publishing", len(ready)) as advance:
+        for candidate in ready:
+            result = candidate.result
+            try:
+                if fatal:
+                    raise fatal
+                draft = candidate.load()
+                if draft.package.name != result.package:
+                    raise Invalid("it changed while it was being published", hint="run the command again")
+                assume = [f"{name}@{done[name]}" for name in candidate.dependencies if name in done]
+                own = {"declared": draft.version, "assume": assume}
+                answer = client.publish(draft.package, options.model_copy(update=own))
+            except (SkillsyncError, OSError) as error:
+                result.fail(error)
+                fatal = error if result.code in _FATAL else None
+            else:
+                result.version, result.status = answer.version, answer.status
+                result.warnings += answer.warnings
+                done[answer.package] = answer.version
+            advance()

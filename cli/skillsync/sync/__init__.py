@@ -1,0 +1,1 @@
+"""Bringing the agents' folders in line with the lock: render, plan, apply."""

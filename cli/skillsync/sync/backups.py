@@ -1,0 +1,66 @@
+"""Copies of what `--force` replaced."""
+
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from skillsync.files import write_atomically, write_new
+from skillsync.project.scope import Scope
+from skillsync.sync.receipt import Record, Unit, read_record
+
+_INDEX = "backup.json"
+
+
+class Saved(Record):
+    key: str
+    section: str | None = None
+    """The package, when only its section of a shared file was saved."""
+    written: Unit | None = None
+    """What the receipt said of it then."""
+
+    @property
+    def name(self) -> str:
+        """Its path in the backup, which mirrors the real one so that people can find it."""
+        parts = [part.strip(":") for part in self.key.split("/") if part.strip(":.")]
+        return "/".join(parts) + (f".{self.section.replace('/', '.')}.txt" if self.section else "")
+
+
+class Backup(Record):
+    format: Literal[1] = 1
+    saved: list[Saved]
+
+
+def copy(source: Path, destination: Path) -> None:
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, destination, symlinks=True)
+    else:
+        shutil.copy2(source, destination, follow_symlinks=False)
+
+
+def save(scope: Scope, items: Sequence[tuple[Saved, Path | bytes]]) -> Path:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    folders = (scope.state / "backups" / (f"{stamp}-{n:02}" if n else stamp) for n in range(10_000))
+    folder = scope.at(scope.key(next(folder for folder in folders if not os.path.lexists(folder))))
+    try:
+        for saved, source in items:
+            destination = folder / "files" / saved.name
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(source, bytes):
+                write_new(destination, source)
+            else:
+                copy(source, destination)
+        index = Backup(saved=[saved for saved, _ in items])
+        write_atomically(folder / _INDEX, index.model_dump_json().encode())
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return folder
+
+
+def list_backups(scope: Scope) -> dict[Path, Backup]:
+    """Oldest first."""
+    indexes = sorted(scope.state.glob(f"backups/*/{_INDEX}"), key=lambda index: index.parent.name)
+    return {index.parent: read_record(Backup, index.read_bytes(), scope.show(index)) for index in indexes}

@@ -1,0 +1,96 @@
+"""Our block in a file that we share, with a section for each package. Every byte outside it stays."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.text import is_binary
+
+_MARKER = re.compile(
+    rb"(?:^|(?<=\A\xef\xbb\xbf))(?:<!--|#) skillsync:(begin|end|package) ?([^\s>]*)[^\n]*(?:\n|\Z)",
+    re.MULTILINE,
+)
+
+
+def as_section(text: bytes) -> bytes:
+    """The text with any line that would pass for a marker indented by a space."""
+    return _MARKER.sub(lambda found: b" " + found[0], text)
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    name: str
+    before: bytes | None
+    """None when the file does not exist, or begins with the block."""
+    inside: bytes = b""
+    """What someone typed in the block, above the first section."""
+    sections: Mapping[str, bytes] | None = None
+    """None when there is no block."""
+    after: bytes = b""
+
+    @classmethod
+    def parse(cls, data: bytes | None, name: str) -> "SharedFile":
+        if data and is_binary(data):
+            raise Invalid(f"{name} is not UTF-8 text", hint="save it as UTF-8")
+        markers = list(_MARKER.finditer(data or b""))
+        if not data or not markers:
+            return cls(name, data)
+        expected = [b"begin", *[b"package"] * (len(markers) - 2), b"end"]
+        seen = set()
+        for marker, word in zip(markers, expected, strict=False):
+            if marker[1] != word or len(markers) == 1 or (word == b"package" and marker[2] in seen):
+                line = data.count(b"\n", 0, marker.start()) + 1
+                raise Invalid(
+                    f"{name}:{line}: the skillsync markers are out of order, repeated or incomplete",
+                    hint="delete skillsync's block with all of its markers, and pull again",
+                )
+            seen.add(marker[2])
+        texts = [data[one.end() : following.start()] for one, following in pairwise(markers)]
+        sections = {
+            m[2].decode(errors="replace"): text for m, text in zip(markers[1:], texts[1:], strict=False)
+        }
+        return cls(name, data[: markers[0].start()] or None, texts[0], sections, data[markers[-1].end() :])
+
+    def section(self, package: str) -> bytes | None:
+        return (self.sections or {}).get(package)
+
+    def with_sections(self, changes: Mapping[str, bytes | None]) -> bytes | None:
+        """The whole file, or None if nothing but our block was ever in it."""
+        before = self.before or b""
+        sample = before + self.inside + b"".join((self.sections or {}).values()) + self.after
+        newline = b"\r\n" if sample.partition(b"\n")[0].endswith(b"\r") else b"\n"
+        sections = dict(self.sections or {})
+        for package, text in changes.items():
+            if text is None:
+                sections.pop(package, None)
+            else:
+                sections[package] = (
+                    text.replace(b"\r\n", b"\n").removesuffix(b"\n").replace(b"\n", newline) + newline
+                )
+        if not sections:
+            return self._without_block()
+
+        def marker(text: str) -> bytes:
+            line = (
+                f"<!-- skillsync:{text} -->" if self.name.lower().endswith(".md") else f"# skillsync:{text}"
+            )
+            return line.encode() + newline
+
+        # Exactly one line break is added to a file that exists, so that exactly one can be taken away again.
+        if self.sections is None and self.before is not None:
+            before += newline
+        parts = [before, marker("begin (managed by `skillsync pull`)"), self.inside]
+        parts += [marker(f"package {package}") + sections[package] for package in sorted(sections)]
+        return b"".join([*parts, marker("end"), self.after])
+
+    def _without_block(self) -> bytes | None:
+        if self.sections is None:
+            return self.before
+        rest = self.inside + self.after
+        if self.before is None:
+            return rest or None
+        trimmed = re.sub(rb"\r?\n\Z", b"", self.before)
+        joins_two_lines = rest and trimmed and not trimmed.endswith(b"\n")
+        return (self.before if joins_two_lines else trimmed) + rest

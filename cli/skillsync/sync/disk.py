@@ -1,0 +1,101 @@
+"""What is on disk at a unit's place. Links are seen, never followed."""
+
+import os
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+from skillsync.adapters.base import WHOLE
+from skillsync.files import read_if_present
+from skillsync.project.scope import Scope
+from skillsync.sync.block import SharedFile
+from skillsync.sync.receipt import Fingerprint, Unit
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.formats.archive import File
+
+UNREAD = Fingerprint("", "", False)
+"""For a link, or a file that no package has. It equals no content."""
+# Programs leave these wherever they go, and make them again when needed.
+DISPOSABLE = frozenset({".DS_Store", "Thumbs.db", "__pycache__"})
+Listing = dict[str, tuple[int, int, int]]
+"""The mode, size and time of change of each file."""
+
+
+def list_files(location: Path) -> Listing:
+    try:
+        info = location.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    if not stat.S_ISDIR(info.st_mode):
+        return {WHOLE: (info.st_mode, info.st_size, info.st_mtime_ns)}
+    listing, pending = {}, [""]
+    while pending:
+        prefix = pending.pop()
+        with os.scandir(location / prefix) as entries:
+            for entry in entries:
+                if entry.name in DISPOSABLE:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{prefix}{entry.name}/")
+                else:
+                    info = entry.stat(follow_symlinks=False)
+                    listing[prefix + entry.name] = (info.st_mode, info.st_size, info.st_mtime_ns)
+    return listing
+
+
+def nearest_existing(location: Path) -> Path:
+    return next(folder for folder in (location, *location.parents) if os.path.lexists(folder))
+
+
+class Disk:
+    """Remembers what it saw, so that `apply` can tell if it has changed since."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._shared: dict[str, SharedFile] = {}
+        self.seen: dict[str, Listing] = {}
+
+    def _listing(self, key: str) -> Listing:
+        if key not in self.seen:
+            self.seen[key] = list_files(self._scope.root / key)
+        return self.seen[key]
+
+    def shared(self, key: str) -> SharedFile:
+        if key not in self._shared:
+            self._shared[key] = SharedFile.parse(
+                read_if_present(self._scope.root / key), self._scope.show(key)
+            )
+        return self._shared[key]
+
+    def names(self, unit: Unit) -> Collection[str]:
+        if unit.shape == "section":
+            return [] if self.shared(unit.key).section(unit.origin.name) is None else [WHOLE]
+        return self._listing(unit.key)
+
+    def read(self, unit: Unit, name: str) -> File | None:
+        if unit.shape == "section":
+            text = self.shared(unit.key).section(unit.origin.name)
+            return None if text is None else File(text)
+        mode = self._listing(unit.key).get(name, (0,))[0]
+        if not stat.S_ISREG(mode):
+            return None
+        return File((self._scope.root / unit.key / name).read_bytes(), bool(mode & stat.S_IXUSR))
+
+    def fingerprints(self, unit: Unit, of_interest: Collection[str]) -> dict[str, Fingerprint]:
+        return {
+            name: Fingerprint.of(file) if name in of_interest and (file := self.read(unit, name)) else UNREAD
+            for name in self.names(unit)
+        }
+
+    def require_writable(self, unit: Unit) -> None:
+        location = self._scope.root / unit.key
+        parent = nearest_existing(location.parent)
+        if not parent.is_dir():
+            raise SkillsyncError(f"{self._scope.show(parent)} is a file, not a folder", hint="move it away")
+        for place in (parent, location):
+            if (
+                place.exists()
+                and (place.is_dir() or unit.shape == "section")
+                and not os.access(place, os.W_OK)
+            ):
+                raise SkillsyncError(f"{self._scope.show(place)} is read-only", hint="make it writable")

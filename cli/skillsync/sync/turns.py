@@ -1,0 +1,48 @@
+"""One command at a time in each project, starting from a settled state."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from skillsync import terminal
+from skillsync.files import write_atomically
+from skillsync.project.scope import OutsideProject, Scope
+from skillsync.sync.journal import recover
+from skillsync_schemas.errors import SkillsyncError
+
+WAIT_SECONDS = 600
+_IGNORE, _LOCK = ".gitignore", "lock"
+
+
+@contextmanager
+def take_turn(scope: Scope, *, writing: bool) -> Iterator[None]:
+    state = scope.state
+    if state.is_symlink() or (state / _LOCK).is_symlink():
+        raise OutsideProject(f"{scope.show(state)} is or holds a link", hint="delete the link")
+    if not writing and not state.exists():
+        yield
+        return
+    lock = FileLock(state / _LOCK)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        terminal.say(("dim", "Waiting for another skillsync in this project…"))
+        try:
+            lock.acquire(timeout=WAIT_SECONDS)
+        except Timeout:
+            raise SkillsyncError(f"another skillsync has held {lock.lock_file} for ten minutes") from None
+    try:
+        if not (state / _IGNORE).exists():
+            write_atomically(state / _IGNORE, b"*\n", durable=False)
+        if how := recover(scope):
+            terminal.warn(f"an earlier command was interrupted, and has now been {how}")
+        yield
+    finally:
+        if {path.name for path in state.iterdir()} <= {
+            _IGNORE,
+            _LOCK,
+        }:  # a failed first command leaves nothing
+            shutil.rmtree(state, ignore_errors=True)
+        lock.release()

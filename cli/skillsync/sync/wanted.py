@@ -1,0 +1,140 @@
+"""What the lock wants on disk. Only fingerprints are kept, so memory does not grow with the project."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from skillsync import adapters
+from skillsync.adapters.base import WHOLE, Context, Output
+from skillsync.cache import Store
+from skillsync.project.scope import OutsideProject, Scope
+from skillsync.sync.block import as_section
+from skillsync.sync.receipt import Fingerprint, Installed, Origin, Receipt, Unit
+from skillsync_schemas import __version__, versions
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.formats.archive import File
+from skillsync_schemas.formats.lock import LockedPackage
+from skillsync_schemas.formats.project import ProjectFile
+
+GITIGNORE = ".gitignore"
+
+
+class NeedsNewerSkillsync(SkillsyncError):
+    default_code = "requires-skillsync"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    origin: Origin
+    installed: Installed | None
+    units: list[Unit]
+    notes: list[str] = field(default_factory=list)
+    error: SkillsyncError | None = None
+    """Why it cannot be installed here, whatever is on disk."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    kind: str
+    paths: list[str]
+    outputs: dict[str, Output]
+    """By key."""
+    notes: list[str]
+
+    def file(self, key: str, name: str) -> File | None:
+        return self.outputs[key].files.get(name) if key in self.outputs else None
+
+
+class Renderer:
+    def __init__(self, scope: Scope, project: ProjectFile, store: Store) -> None:
+        adapters.check_targets(project.targets)
+        self._scope, self._project, self._store = scope, project, store
+        settings = project.model_dump_json(include={"targets", "cursor", "gitignore"})
+        self._settings = f"{__version__} {settings} {scope.homes}"
+
+    def origin(self, package: LockedPackage) -> Origin:
+        alias = self._project.installed_name(package.name)
+        return Origin(name=package.name, version=package.version, digest=package.digest, alias=alias)
+
+    def wanted(self, packages: Sequence[LockedPackage], receipt: Receipt) -> list[Wanted]:
+        units = defaultdict(list)
+        for unit in receipt.units:
+            units[unit.origin.name].append(unit)
+        origins = [self.origin(package) for package in packages]
+        known = {
+            origin.name: Wanted(origin, installed, units[origin.name])
+            for origin in origins
+            if (installed := receipt.packages.get(origin.name))
+            and installed.recipe == self._recipe(origin, installed.paths, units[origin.name])
+        }
+        self._store.prefetch(origin for origin in origins if origin.name not in known)
+        return [known.get(origin.name) or self.describe(origin) for origin in origins]
+
+    def describe(self, origin: Origin) -> Wanted:
+        try:
+            rendered = self.render(origin)
+        except (OutsideProject, NeedsNewerSkillsync) as error:
+            return Wanted(origin, None, [], error=error)
+        fingerprint = cache(Fingerprint.of)  # most files go to several targets
+        units = [
+            Unit(
+                key=key,
+                shape=out.shape,
+                origin=origin,
+                files={n: fingerprint(f) for n, f in out.files.items()},
+            )
+            for key, out in sorted(rendered.outputs.items())
+        ]
+        recipe = self._recipe(origin, rendered.paths, units)
+        installed = Installed(version=origin.version, kind=rendered.kind, paths=rendered.paths, recipe=recipe)
+        return Wanted(origin, installed, units, rendered.notes)
+
+    def render(self, origin: Origin) -> Rendered:
+        scope, package = self._scope, self._store.get(origin)
+        if (needed := package.manifest.requires_skillsync) and not versions.satisfies(__version__, needed):
+            message = f"it needs skillsync {needed}, and this is {__version__}"
+            raise NeedsNewerSkillsync(message, hint="upgrade skillsync")
+        refer = (lambda path: scope.locate(path).as_posix()) if scope.is_global else str
+        outputs, notes = adapters.render(
+            package, Context(origin.alias, self._project, scope.is_global, refer)
+        )
+        paths = [output.path for output in outputs]
+        placed = self._place(outputs)
+        own = [
+            key + "/" * (output.shape == "folder")
+            for key, output in placed.items()
+            if output.shape != "section"
+        ]
+        if own and self._project.gitignore and not scope.is_global:
+            text = "".join("/" + re.sub(r"([\\*?\[])", r"\\\1", key) + "\n" for key in sorted(own))
+            placed |= self._place([Output.text(GITIGNORE, "section", text, "nothing")])
+            paths.append(GITIGNORE)
+        return Rendered(package.kind, paths, placed, notes)
+
+    def _place(self, outputs: Iterable[Output]) -> dict[str, Output]:
+        placed = {}
+        for output in outputs:
+            if output.shape == "section":
+                output = replace(output, files={WHOLE: File(as_section(output.files[WHOLE].data))})
+            placed[self._scope.key(self._scope.locate(output.path), follow=output.shape == "section")] = (
+                output
+            )
+        # A link from one agent's copy to another's already serves both.
+        root = self._scope.root
+        real = {root / key for key in placed if not (root / key).is_symlink()}
+        return {
+            key: output
+            for key, output in placed.items()
+            if root / key in real or root / os.path.realpath(root / key) not in real
+        }
+
+    def _recipe(self, origin: Origin, paths: list[str], units: list[Unit]) -> str:
+        places = [
+            os.path.realpath(self._scope.locate(path)).removeprefix(str(self._scope.root)) for path in paths
+        ]
+        made = sorted((unit.key, unit.origin.digest) for unit in units)
+        return hashlib.sha256(f"{self._settings} {origin!r} {places} {made}".encode()).hexdigest()[:32]
