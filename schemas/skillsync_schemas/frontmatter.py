@@ -115,7 +115,7 @@ def _refuse_bombs(source: str, file: str, first_line: int) -> None:
     anchors, depth = set(), 0
     try:
         for event in yaml.parse(source, _Loader):
-            line = first_line + event.start_mark.line
+            line = first_line + (event.start_mark.line if event.start_mark else 0)
             if isinstance(event, yaml.AliasEvent) and event.anchor in anchors:
                 raise _broken(file, line, "uses a YAML alias", "write the value out in full")
             if not isinstance(event, yaml.AliasEvent):

@@ -37,8 +37,8 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Sign in": [account.login, account.logout, account.whoami],
     "Run a registry": [serve.serve],
 }
-for panel, commands in _PANELS.items():
-    for command in commands:
+for panel, functions in _PANELS.items():
+    for command in functions:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 app.add_typer(maintain.cache, name="cache", rich_help_panel="See what is installed")
 app.add_typer(access.token, name="token", rich_help_panel="Sign in")

@@ -32,7 +32,8 @@ def serve(
     # Listening comes first: a start that fails must not use up the one showing of the token.
     listener = _listen(host, port)
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    url = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
+    address = f"http://{shown_host}:{listener.getsockname()[1]}"
+    url = settings.public_url or address
     registry = Registry(settings)
     given = settings.admin_token.get_secret_value().strip() if settings.admin_token else None
     with registry.database.write() as session:
@@ -44,7 +45,9 @@ def serve(
         load_samples(registry)
     app = create_app(registry)
     terminal.say(
-        "skillsync is serving ", ("bold", url), ("dim", f" (data in {settings.data}; Ctrl-C stops it)")
+        "skillsync is listening on ",
+        ("bold", address),
+        ("dim", f" (data in {settings.data}; Ctrl-C stops it)"),
     )
     uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).run([listener])
 

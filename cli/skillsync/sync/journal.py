@@ -21,7 +21,7 @@ from skillsync.sync.receipt import Record, read_record
 from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.archive import sha256
 
-_PREPARED, _COMMITTED = "journal.json", "journal-committed.json"
+PREPARED, COMMITTED = "journal.json", "journal-committed.json"
 
 
 class Swap(Record):
@@ -61,7 +61,7 @@ def digest_of(data: bytes | None) -> str | None:
 
 
 def run(scope: Scope, journal: Journal, seen: dict[str, Listing]) -> None:
-    write_atomically(scope.state / _PREPARED, journal.model_dump_json().encode())
+    write_atomically(scope.state / PREPARED, journal.model_dump_json().encode())
     for key in journal.new_folders:
         scope.at(key).mkdir(exist_ok=True)
     # Files go first and come back last, because a rule file points into its folder.
@@ -71,14 +71,14 @@ def run(scope: Scope, journal: Journal, seen: dict[str, Listing]) -> None:
             os.rename(live, retired)
         if swap.key in seen and list_files(retired) != seen[swap.key]:
             raise Conflict(f"{scope.show(live)} changed while skillsync was working", hint="run it again")
-    os.rename(scope.state / _PREPARED, scope.state / _COMMITTED)
+    os.rename(scope.state / PREPARED, scope.state / COMMITTED)
     _finish(scope, journal)
 
 
 def recover(scope: Scope) -> str | None:
     """Settle an interrupted swap; say how, if there was one."""
     how = None
-    for name, settle, verb in ((_PREPARED, _undo, "rolled back"), (_COMMITTED, _finish, "finished")):
+    for name, settle, verb in ((PREPARED, _undo, "rolled back"), (COMMITTED, _finish, "finished")):
         if data := read_if_present(scope.state / name):
             settle(scope, read_record(Journal, data, scope.show(scope.state / name)))
             how = verb
@@ -89,7 +89,7 @@ def recover(scope: Scope) -> str | None:
 def _undo(scope: Scope, journal: Journal) -> None:
     for swap in journal.swaps:
         _move_in(scope, scope.at(swap.retired), swap.key)
-    (scope.state / _PREPARED).unlink()
+    (scope.state / PREPARED).unlink()
     _tidy(scope, journal.new_folders)
 
 
@@ -104,7 +104,7 @@ def _finish(scope: Scope, journal: Journal) -> None:
         if staged.exists() and digest_of(read_if_present(live)) == rewrite.before:
             _replace(staged, live)
     _tidy(scope, journal.our_folders, keep_work=True)
-    (scope.state / _COMMITTED).unlink()
+    (scope.state / COMMITTED).unlink()
     _tidy(scope, journal.our_folders)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from skillsync.adapters.agents import AGENTS_MD, CODEX_BUDGET
 from skillsync.project.scope import LOCK_FILE, PROJECT_FILE
 from skillsync.project.workspace import Workspace
-from skillsync.sync import quick
+from skillsync.sync import journal, quick
 from skillsync.sync.adoption import adopt_earlier
 from skillsync.sync.apply import apply
 from skillsync.sync.disk import Disk
@@ -53,7 +53,8 @@ class Sync:
 
     def _stamp(self, report: Report) -> None:
         workspace, scope, receipt = self.workspace, self.workspace.scope, self.plan.receipt
-        watched = [scope.root / PROJECT_FILE, scope.root / LOCK_FILE, scope.state / RECEIPT]
+        watched = [scope.root / PROJECT_FILE, scope.root / LOCK_FILE]
+        watched += [scope.state / name for name in (RECEIPT, journal.PREPARED, journal.COMMITTED)]
         watched += [scope.locate(path) for package in receipt.packages.values() for path in package.paths]
         seen = quick.looks(watched)
         for unit in receipt.units:

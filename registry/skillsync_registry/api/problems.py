@@ -9,6 +9,8 @@ from starlette.exceptions import HTTPException
 from skillsync_schemas.api import Problem
 from skillsync_schemas.errors import SkillsyncError
 
+_CODES = {404: "not-found", 405: "method-not-allowed", 413: "too-large"}
+
 
 def problem_of(error: Exception) -> Problem:
     status, detail, code, hint = 500, "the registry failed", "internal-error", "its log has the details"
@@ -21,7 +23,7 @@ def problem_of(error: Exception) -> Problem:
         status, detail, code, hint = 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", "invalid", ""
     elif isinstance(error, HTTPException):
         status, detail, hint = error.status_code, error.detail, ""
-        code = HTTPStatus(status).phrase.lower().replace(" ", "-")
+        code = _CODES.get(status, "invalid")
     # A message may quote input that is not valid Unicode.
     detail, hint = (text.encode(errors="replace").decode() for text in (detail, hint))
     return Problem(

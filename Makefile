@@ -1,0 +1,63 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PORT ?= 8470
+
+.PHONY: install demo test lint format test-agents test-install bench schemas migration constraints clean
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt $(shell find sample_skills -type f)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skillsync needs Python 3.11+: set PYTHON")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: $(INSTALLED)
+	@$(BIN)/python scripts/demo.py $(PORT)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+test-agents: $(INSTALLED) .tools/agents
+	$(BIN)/pytest -m agents -ra $(ARGS)
+
+test-install: $(INSTALLED)
+	$(BIN)/pytest -m install -ra $(ARGS)
+
+bench: $(INSTALLED) .tools/peer
+	PATH="$(CURDIR)/.tools/peer/node/bin:$$PATH" $(BIN)/python -m benchmarks $(ARGS)
+
+NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --prefix
+
+.tools/agents:
+	$(NPM_INSTALL) $@ @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+
+# The peer needs Node 22.20 or newer. Where the machine's is older, conda-forge supplies one.
+.tools/peer:
+	node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2220 ? 1 : 0)' \
+		|| micromamba create --yes --quiet --prefix $(CURDIR)/$@/node --channel conda-forge 'nodejs=22'
+	$(NPM_INSTALL) $@ skills@1.7.4
+
+schemas: $(INSTALLED)
+	$(BIN)/python -m skillsync_schemas.json_schemas schemas/json
+
+migration: $(INSTALLED)
+	$(BIN)/python -m skillsync_registry.storage.new_migration "$(MESSAGE)"
+	$(BIN)/ruff format registry
+
+constraints:
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+clean:
+	rm -rf .venv .tools .demo

@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import corpus as corpus_files
+from tests.support.machine import Machine
+from tests.support.server import Server, unique
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared by the tests, each of which keeps to its own namespaces."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture
+def ns():
+    return unique("ns")
+
+
+@pytest.fixture
+def cli(tmp_path, server):
+    return Machine(tmp_path / "one", server)
+
+
+@pytest.fixture
+def other(tmp_path, server):
+    return Machine(tmp_path / "two", server)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    if not corpus_files.CORPUS.is_dir():
+        pytest.skip("the corpus is not here; set SKILLSYNC_CORPUS")
+    folder = tmp_path_factory.mktemp("corpus")
+    return lambda name: corpus_files.unpack(name, folder)

@@ -1,0 +1,1 @@
+"""What the tests and benchmarks share: a real server, the real command, and the corpus."""

@@ -1,0 +1,137 @@
+"""A developer's machine: a home folder of its own, a project, and the command."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+from dataclasses import dataclass
+
+import skillsync.client.transport
+import skillsync.commands.app  # noqa: F401 (loaded once, for every fork)
+from skillsync.__main__ import main
+from tests.support.server import ADMIN_TOKEN, SKILLSYNC, as_files, clean_environment
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def write(folder, files):
+    for name, file in as_files(files).items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.data)
+        if file.executable:
+            path.chmod(0o755)
+    return folder
+
+
+def tree(folder, skip=(".skillsync", ".git")):
+    """Every file's bytes, by path."""
+    found = ((path.relative_to(folder), path) for path in folder.rglob("*") if path.is_file())
+    return {name.as_posix(): path.read_bytes() for name, path in found if name.parts[0] not in skip}
+
+
+class Machine:
+    def __init__(self, folder, server=None, token=ADMIN_TOKEN):
+        self.home, self.project = folder / "home", folder / "project"
+        self.home.mkdir(parents=True)
+        self.project.mkdir()
+        self.env = clean_environment(self.home)
+        if server:
+            self.env |= {"SKILLSYNC_REGISTRY": server.url, "SKILLSYNC_TOKEN": token or ""}
+
+    def __call__(self, *arguments, code=0, cwd=None, stdin="", env=None, before=None):
+        """Run the command in a process of its own. A fork only saves the time of the imports."""
+        arguments, cwd, env = [str(each) for each in arguments], cwd or self.project, self.env | (env or {})
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
+            given.write(stdin.encode())
+            given.seek(0)
+            if not hasattr(os, "fork"):
+                status = subprocess.call(
+                    [*SKILLSYNC, *arguments], cwd=cwd, env=env, stdin=given, stdout=out, stderr=err
+                )
+            elif child := os.fork():
+                status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            else:
+                _become_command(arguments, cwd, env, (given, out, err), before)
+            out.seek(0)
+            err.seek(0)
+            result = Result(status, out.read().decode(), err.read().decode())
+        assert "Traceback" not in result.err, result.err
+        assert code is None or result.code == code, f"exit {result.code}\n{result.out}\n{result.err}"
+        return result
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*SKILLSYNC, *arguments], cwd=self.project, env=self.env, **pipes | options)
+
+    def git(self, *arguments, cwd=None, check=True):
+        identity = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "init.defaultBranch=main",
+        ]
+        command = ["git", *identity, *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd or self.project, env=self.env, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done.stdout
+
+    def commit(self, cwd=None):
+        self.git("add", "-A", cwd=cwd)
+        self.git("commit", "-m", "work", cwd=cwd)
+
+    def write(self, files):
+        return write(self.project, files)
+
+    def read(self, path):
+        return (self.project / path).read_bytes().decode()
+
+    def replace(self, path, old, new):
+        assert old in self.read(path)
+        self.write({path: self.read(path).replace(old, new)})
+
+    def tree(self):
+        return tree(self.project)
+
+
+def _become_command(arguments, cwd, env, streams, before):
+    status = 70
+    try:
+        for number, stream in enumerate(streams):
+            os.dup2(stream.fileno(), number)
+        sys.stdin, sys.stdout, sys.stderr = (
+            os.fdopen(n, mode, encoding="utf-8") for n, mode in enumerate("rww")
+        )
+        os.chdir(cwd)
+        os.environ.clear()
+        os.environ.update(env)
+        sys.argv = ["skillsync", *arguments]
+        if before:
+            before()
+        main()
+        status = 0
+    except SystemExit as stop:
+        status = stop.code or 0
+    except BaseException:  # noqa: BLE001 (the parent fails the test on seeing it)
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)

@@ -1,0 +1,115 @@
+"""A real `skillsync serve` process, and a small client for setting the scene."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+import uuid
+from urllib.parse import urlencode
+
+import urllib3
+
+from skillsync_schemas.authoring.draft import Source, build_draft
+from skillsync_schemas.formats.archive import File, pack
+
+ADMIN_TOKEN = "test-admin-token-0123456789"
+SKILLSYNC = [sys.executable, "-m", "skillsync"]
+
+
+def clean_environment(home, **extra):
+    """No real home folder, login, proxy or git configuration."""
+    keep = {key: os.environ[key] for key in ("PATH", "SYSTEMROOT", "TMPDIR") if key in os.environ}
+    homes = dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA"), str(home))
+    return keep | homes | {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"} | extra
+
+
+def unique(prefix):
+    return f"{prefix}-{uuid.uuid4().hex[:8]}"
+
+
+def skill_text(name, body="Do the thing.\n", description="A skill for tests."):
+    return f"---\nname: {name}\ndescription: {description}\n---\n{body}"
+
+
+def as_files(files):
+    return {
+        path: data if isinstance(data, File) else File(data.encode() if isinstance(data, str) else data)
+        for path, data in files.items()
+    }
+
+
+class Server:
+    def __init__(self, folder, *arguments, command=SKILLSYNC, port=0, **environment):
+        self.data, self.log = folder / "data", folder / "server.log"
+        folder.mkdir(parents=True, exist_ok=True)
+        environment = clean_environment(folder, **{"SKILLSYNC_ADMIN_TOKEN": ADMIN_TOKEN} | environment)
+        command = [*command, "serve", "--data", str(self.data), "--port", str(port), *arguments]
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(command, env=environment, cwd=folder, stdout=log, stderr=log)
+        self.http = urllib3.PoolManager(retries=False, timeout=120, maxsize=20)
+        deadline = time.monotonic() + 90
+        while not (found := re.search(r"listening on (\S+)", self.log.read_text())):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                raise RuntimeError(f"the server did not start:\n{self.log.read_text()}")
+            time.sleep(0.05)
+        self.url = found[1]
+        assert self.http.request("GET", f"{self.url}/healthz").status == 200
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def request(self, method, path, token=ADMIN_TOKEN, headers=(), **options):
+        headers = dict(headers) | ({"Authorization": f"Bearer {token}"} if token else {})
+        return self.http.request(method, f"{self.url}/api/v1{path}", headers=headers, **options)
+
+    def api(self, method, path, token=ADMIN_TOKEN, **body):
+        response = self.request(method, path, token, json=body if method != "GET" else None)
+        assert response.status < 300, response.data
+        return response.json() if response.data else None
+
+    def upload(self, package, files=None, token=ADMIN_TOKEN, **query):
+        namespace, name = package.split("/")
+        draft = build_draft(Source(name, as_files(files or {"SKILL.md": skill_text(name)})), namespace)
+        query = {key: value for key, value in query.items() if value} | {"digest": draft.package.digest}
+        path = "/packages?" + urlencode(query)
+        return self.request("POST", path, token, body=pack(draft.package.files))
+
+    def publish(self, package, files=None, token=ADMIN_TOKEN, **query):
+        response = self.upload(package, files, token, **query)
+        assert response.status == 200, response.data
+        return response.json()["version"]
+
+    def skill(self, package, body="Do the thing.\n", version=None, *, needs=None, files=None, **words):
+        files = {"SKILL.md": skill_text(package.split("/")[1], body, **words), **(files or {})}
+        if needs:
+            files["skillpack.toml"] = "[dependencies]\n" + "".join(
+                f'"{k}" = "{v}"\n' for k, v in needs.items()
+            )
+        return self.publish(package, files, version=version)
+
+    def rule(self, package, body="Be brief.\n", version=None, *, header="alwaysApply: true", files=None):
+        return self.publish(
+            package, {"RULE.md": f"---\n{header}\n---\n{body}", **(files or {})}, version=version
+        )
+
+    def namespace(self, visibility="internal", **settings):
+        return self.api("POST", "/namespaces", name=unique("ns"), visibility=visibility, **settings)["name"]
+
+    def user(self, **roles):
+        """A new user's name and token. Roles are given as `publisher=namespace`."""
+        name = self.api("POST", "/users", name=unique("user"))["user"]
+        for role, namespace in roles.items():
+            self.api("PUT", f"/namespaces/{namespace}/members/{name}", role=role)
+        return name, self.api("POST", "/tokens", user=name)["token"]
+
+    def blobs(self):
+        return {path.name for path in self.data.glob("blobs/*/*/*")}

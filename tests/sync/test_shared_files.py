@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillsync.sync.block import SharedFile, as_section
+
+TEXT = st.lists(st.sampled_from([b"a", b"\n", b"\r\n", b"\xef\xbb\xbf", b"\xe9", b"# h"])).map(b"".join)
+MARKERS = [b"<!-- skillsync:end -->", b"<!-- skillsync:package x/y -->", b"# skillsync:begin"]
+
+
+def spliced(data, **sections):
+    return SharedFile.parse(data, "AGENTS.md").with_sections(sections)
+
+
+@given(st.none() | TEXT, st.lists(st.sampled_from([b"text", *MARKERS]), min_size=1).map(b"\n".join))
+def test_adding_and_removing_a_section_restores_every_byte(original, body):
+    added = spliced(spliced(original, a=as_section(body)), b=b"second")
+    assert added.startswith(original or b"")
+    assert list(SharedFile.parse(added, "AGENTS.md").sections) == ["a", "b"]
+    assert spliced(added, a=None, b=None) == original
+
+
+def test_text_on_both_sides_of_the_block_stays(cli, server, ns):
+    server.rule(f"{ns}/rule", "old\n")
+    cli.write({"AGENTS.md": "# Ours\r\nNo final newline"})
+    (cli.project / "AGENTS.md").chmod(0o640)
+    cli("add", f"{ns}/rule")
+    cli.write({"AGENTS.md": cli.read("AGENTS.md") + "After\r\n"})
+    server.rule(f"{ns}/rule", "new\n")
+    cli("update")
+    assert "\r\nnew\r\n" in cli.read("AGENTS.md")
+    cli("remove", f"{ns}/rule")
+    assert cli.read("AGENTS.md") == "# Ours\r\nNo final newline\r\nAfter\r\n"
+    assert (cli.project / "AGENTS.md").stat().st_mode & 0o777 == 0o640
+
+
+def test_an_edit_inside_the_block_is_merged_forced_and_restored_like_any_other(cli, server, ns):
+    server.rule(f"{ns}/rule", "one\n2\n3\nfour\n")
+    cli("add", f"{ns}/rule")
+    cli.replace("AGENTS.md", "one", "mine")
+    server.rule(f"{ns}/rule", "one\n2\n3\nnew\n")
+    cli("update")
+    assert "mine\n2\n3\nnew\n" in (edited := cli.read("AGENTS.md"))
+    cli("pull", "--force")
+    assert "mine" not in cli.read("AGENTS.md")
+    cli("restore")
+    assert cli.read("AGENTS.md") == edited
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"x\n<!-- skillsync:begin -->\nmine\n", "AGENTS.md:2: the skillsync markers"),
+        ("mine".encode("utf-16"), "AGENTS.md is not UTF-8"),
+    ],
+)
+def test_a_file_that_cannot_be_shared_holds_back_only_the_rules(cli, server, ns, data, message):
+    server.rule(f"{ns}/rule")
+    server.skill(f"{ns}/skill")
+    cli.write({"AGENTS.md": data})
+    assert message in cli("add", f"{ns}/*", code=1).err
+    assert cli.tree()["AGENTS.md"] == data
+    assert ".claude/skills/skill/SKILL.md" in cli.tree()
+
+
+def test_passing_the_codex_budget_is_reported(cli, server, ns):
+    server.rule(f"{ns}/rule")
+    cli.write({"AGENTS.md": "x" * 32_700})
+    assert "Codex reads only the first 32,768" in cli("add", f"{ns}/rule").err

@@ -1,0 +1,24 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillsync.sync.receipt import Fingerprint
+from skillsync.sync.verdict import decide
+from skillsync_schemas.formats.archive import File
+
+STATES = st.none() | st.builds(
+    Fingerprint.of, st.builds(File, st.sampled_from([b"a\n", b"a\r\n", b"b\n", b"c\n"]), st.booleans())
+)
+
+
+@given(STATES, STATES, STATES)
+def test_only_content_that_we_can_make_again_is_overwritten(wanted, written, found):
+    if found and decide(wanted, written, found) in ("write", "delete"):
+        assert found.text in [state.text for state in (wanted, written) if state]
+
+
+@given(STATES, STATES, STATES)
+def test_a_second_pull_has_nothing_to_do(wanted, written, found):
+    verdict = decide(wanted, written, found)
+    if verdict not in ("merge", "foreign"):
+        after = {"write": wanted, "delete": None}.get(verdict, found)
+        assert decide(wanted, wanted, after) in ("leave", "edited")
