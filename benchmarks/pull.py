@@ -35,11 +35,16 @@ def run(folder):
         peer = [PEER, "add", source, "-s", "*", "-a", "claude-code", "cursor", "codex", "-y"]
         for _ in range(ROUNDS):  # interleaved, so that a slow minute slows every tool alike
             theirs, copies, ours, ours_large = machine(), machine(), machine(small), machine(large)
-            env = {key: theirs.env[key] for key in ("PATH", "HOME")} | {"DO_NOT_TRACK": "1", "DISABLE_TELEMETRY": "1"}
+            env = {key: theirs.env[key] for key in ("PATH", "HOME")} | {
+                "DO_NOT_TRACK": "1",
+                "DISABLE_TELEMETRY": "1",
+            }
             os.sync()
             for case in ("peer", "peer again"):
                 times[case].append(seconds(peer, theirs.project, env))
-            times["cp"].append(sum(seconds(["cp", "-r", source, name], copies.project, env) for name in "abc"))
+            times["cp"].append(
+                sum(seconds(["cp", "-r", source, name], copies.project, env) for name in "abc")
+            )
             for size, each in (("50", ours), ("500", ours_large)):
                 times[f"first {size}"].append(skillsync(each, "pull"))
                 times[f"again {size}"].append(skillsync(each, "pull"))

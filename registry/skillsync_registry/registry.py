@@ -2,19 +2,24 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
+from skillsync_registry.accounts.throttle import Throttle
 from skillsync_registry.packages.downloads import DownloadCounter
 from skillsync_registry.search.index import SearchIndex
 from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.tables import Release
+from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import unpack
+from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST
 from skillsync_schemas.package import Package
 
 UPKEEP_SECONDS = 1.0
+_TEXT_FILES = {MANIFEST, "README.md", *ENTRY_FILES.values()}
 log = logging.getLogger("skillsync")
 
 
@@ -25,11 +30,24 @@ class Registry:
         self.database = Database(settings.data / "registry.db")
         self.database.migrate()
         self.blobs = Blobs(settings.data / "blobs")
-        self.index = SearchIndex(settings.data / "index", self.database, self.open)
+        self.index = SearchIndex(settings.data / "index", self.database, self.text_of)
+        self.throttle = Throttle()
+        self._open_archive = lru_cache(maxsize=4)(self._read_archive)
         self.downloads = DownloadCounter(self.database)
 
     def open(self, release: Release) -> Package:
-        return Package.from_files(unpack(self.blobs.get(release.archive_digest)))
+        return self._open_archive(release.archive_digest)
+
+    def _read_archive(self, digest: str, keep: Callable[[str], bool] | None = None) -> Package:
+        return Package.from_files(unpack(self.blobs.get(digest), keep))
+
+    def text_of(self, release: Release) -> str:
+        """The entry's text, without inflating the other files. One damaged archive must not break search."""
+        try:
+            return self._read_archive(release.archive_digest, _TEXT_FILES.__contains__).document.body
+        except SkillsyncError as error:
+            log.warning("cannot read the text of %s: %s", release.package, error.message)
+            return ""
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -190,3 +190,25 @@ class Namespaces(Body):
 
 class Membership(Body):
     role: Role
+
+
+class Invitation(Body):
+    user: str
+    path: str
+    """A one-time page, below the registry's address, on which the user chooses a password."""
+
+
+class NewDevice(Body):
+    name: str = Field(min_length=1, max_length=100)
+
+
+class DevicePoll(Body):
+    device_code: str = Field(max_length=100)
+
+
+class DeviceCode(DevicePoll):
+    user_code: str
+    path: str = Field(pattern="^/")
+    """The page, below the registry's address, on which to approve it."""
+    expires_in: int
+    interval: int

@@ -33,3 +33,9 @@ def shorten(text: str, width: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def estimate_tokens(text: str) -> int:
+    """A rule of thumb: four ASCII characters to a token, and one for any other character."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-plain // 4) + len(text) - plain

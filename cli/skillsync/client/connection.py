@@ -29,9 +29,9 @@ class Connection:
 
     @cached_property
     def token(self) -> str | None:
-        from skillsync.client.credentials import token_for
+        from skillsync.client.credentials import Logins, token_from_environment
 
-        return token_for(self.url, typed=bool(self.typed))
+        return token_from_environment(self.url, typed=bool(self.typed)) or Logins.load().tokens.get(self.url)
 
     @cached_property
     def transport(self) -> "Transport":

@@ -50,11 +50,11 @@ def choose_registry(typed: str | None, project: str | None) -> str:
     return check_registry_url(url)
 
 
-def token_for(url: str, *, typed: bool) -> str | None:
+def token_from_environment(url: str, *, typed: bool) -> str | None:
     """A cloned skillsync.toml can name any server, so SKILLSYNC_TOKEN goes only where the user said."""
     if token := os.environ.get("SKILLSYNC_TOKEN", "").strip():
         owner = os.environ.get("SKILLSYNC_REGISTRY")
         if check_registry_url(owner) == url if owner else typed:
             return token
         terminal.warn(f"SKILLSYNC_TOKEN was not sent: set SKILLSYNC_REGISTRY={url} if it belongs there")
-    return Logins.load().tokens.get(url)
+    return None

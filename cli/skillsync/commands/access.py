@@ -32,7 +32,20 @@ def add_user(
     """Add a user."""
     added = options.connect(registry).ask(api.Identity, "POST", "/users", api.NewUser(name=name, admin=admin))
     options.done(as_json, added.model_dump(), f"Added {name}.")
-    terminal.hint(f"give them a token with `skillsync token create --user {name}`")
+    terminal.hint(
+        f"let them in with `skillsync user invite {name}` or `skillsync token create --user {name}`"
+    )
+
+
+@user.command("invite")
+def invite_user(name: SlugArgument, registry: RegistryUrl = None, as_json: Json = False) -> None:
+    """Make a one-time link with which a user chooses a password."""
+    client = options.connect(registry)
+    url = client.connection.url + client.ask(api.Invitation, "POST", f"/users/{name}/invitation").path
+    if as_json:
+        terminal.out_json({"user": name, "url": url})
+    else:
+        terminal.out(url)
 
 
 @token.command("create")

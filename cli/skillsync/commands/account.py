@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import typer
 
 from skillsync import terminal
-from skillsync.client.credentials import Logins
+from skillsync.client.credentials import Logins, token_from_environment
+from skillsync.client.device_login import token_from_browser
 from skillsync.commands import options
 from skillsync.commands.options import Json, RegistryUrl
 from skillsync_schemas import api
@@ -17,7 +18,9 @@ Url = Annotated[str | None, typer.Argument(help="The registry's address.", show_
 
 def login(
     url: Url = None,
-    token: Annotated[str | None, typer.Option(help="Use this token; `-` reads it from stdin.")] = None,
+    token: Annotated[
+        str | None, typer.Option(help="Use this token, not the browser; `-` reads it from stdin.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Sign in to a registry, and make it your default."""
@@ -26,12 +29,14 @@ def login(
     address = urlsplit(url)
     if address.scheme == "http" and address.hostname not in ("localhost", "127.0.0.1", "::1"):
         terminal.warn(f"{url} is not HTTPS, so the token will cross the network unencrypted")
-    if token == "-" or (token is None and not sys.stdin.isatty()):
+    if token == "-":
         token = sys.stdin.readline()
     elif token is None:
-        token = typer.prompt("Token", hide_input=True, err=True)
+        client.connection.token = None  # an old one may have been revoked
+        token = token_from_environment(url, typed=bool(client.connection.typed)) or token_from_browser(client)
     if not (token := token.strip()):
-        raise typer.BadParameter("give a token, or pipe one in", param_hint="--token")
+        raise typer.BadParameter("it is empty", param_hint="--token")
+    client = options.connect(url)
     client.connection.token = token
     identity = client.ask(api.Identity, "GET", "/whoami")
     logins = Logins.load()

@@ -1,6 +1,6 @@
 """The command tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Use packages": [project.init, project.add, project.remove, project.update, project.pull],
     "See what is installed": [
         inspect.list_,

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from skillsync import terminal
-from skillsync.adapters import ADAPTERS, check_targets
 from skillsync.client.connection import Connection
 from skillsync.commands import options
 from skillsync.commands.options import DryRun, Global, Json, Offline, RegistryUrl
@@ -17,6 +16,7 @@ from skillsync.project.scope import PROJECT_FILE, Scope
 from skillsync.project.workspace import Workspace, open_workspace
 from skillsync.sync.pull import Sync
 from skillsync.sync.receipt import Receipt
+from skillsync_schemas.adapters import ADAPTERS, check_targets
 from skillsync_schemas.errors import Conflict, SkillsyncError
 from skillsync_schemas.formats.project import DEFAULT_TARGETS
 from skillsync_schemas.names import check_slug

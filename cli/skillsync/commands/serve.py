@@ -22,7 +22,7 @@ def serve(
     """Run the registry and its web catalog."""
     import uvicorn
 
-    from skillsync_registry.accounts.first_start import create_first_admin
+    from skillsync_registry.accounts.first_start import FIRST_ADMIN, create_first_admin, first_admin_link
     from skillsync_registry.demo import load_samples
     from skillsync_registry.registry import Registry
     from skillsync_registry.settings import load_settings
@@ -38,9 +38,12 @@ def serve(
     given = settings.admin_token.get_secret_value().strip() if settings.admin_token else None
     with registry.database.write() as session:
         token = create_first_admin(session, given)
+        link = first_admin_link(session)
     if token and not given:
         terminal.say("The administrator's token, shown only this once: ", ("bold", token))
-        terminal.say(f"Sign in with: skillsync login {url} --token {token}")
+        terminal.say(f"Sign a terminal in with: skillsync login {url} --token {token}")
+    if link:
+        terminal.say(f"Choose the password of {FIRST_ADMIN} for the catalog, once, at ", ("bold", url + link))
     if demo:
         load_samples(registry)
     app = create_app(registry)
@@ -49,7 +52,11 @@ def serve(
         ("bold", address),
         ("dim", f" (data in {settings.data}; Ctrl-C stops it)"),
     )
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).run([listener])
+    # A whole task, pasted as a search in a script other than Latin, makes a URL of up to 96 KB.
+    config = uvicorn.Config(
+        app, log_level="warning", server_header=False, h11_max_incomplete_event_size=256 << 10
+    )
+    uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

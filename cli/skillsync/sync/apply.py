@@ -9,7 +9,6 @@ from itertools import count
 from pathlib import Path
 
 from skillsync import terminal
-from skillsync.adapters.base import WHOLE
 from skillsync.files import read_if_present, write_new
 from skillsync.project.scope import Scope
 from skillsync.sync import backups, journal
@@ -18,6 +17,7 @@ from skillsync.sync.journal import Journal, Rewrite, Splice, Swap, digest_of
 from skillsync.sync.plan import Change, Plan, Render
 from skillsync.sync.quick import forget_stamp
 from skillsync.sync.receipt import RECEIPT, Receipt
+from skillsync_schemas.adapters.base import WHOLE
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 

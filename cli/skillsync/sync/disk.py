@@ -5,11 +5,11 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from skillsync.adapters.base import WHOLE
 from skillsync.files import read_if_present
 from skillsync.project.scope import Scope
 from skillsync.sync.block import SharedFile
 from skillsync.sync.receipt import Fingerprint, Unit
+from skillsync_schemas.adapters.base import WHOLE
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillsync.adapters.base import Output
 from skillsync.project.scope import Scope
 from skillsync.sync.merge import merge
 from skillsync.sync.pull import Sync
 from skillsync.sync.receipt import Fingerprint, Receipt, Unit
 from skillsync_schemas import frontmatter
+from skillsync_schemas.adapters.base import Output
 from skillsync_schemas.authoring.dialects import read_rule
 from skillsync_schemas.authoring.draft import Draft, Source, build_draft
 from skillsync_schemas.errors import Conflict, NotFound

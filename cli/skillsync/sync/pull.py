@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from functools import lru_cache
 
-from skillsync.adapters.agents import AGENTS_MD, CODEX_BUDGET
 from skillsync.project.scope import LOCK_FILE, PROJECT_FILE
 from skillsync.project.workspace import Workspace
 from skillsync.sync import journal, quick
@@ -14,6 +13,7 @@ from skillsync.sync.plan import Plan, Planner
 from skillsync.sync.receipt import RECEIPT, Receipt
 from skillsync.sync.report import Report
 from skillsync.sync.wanted import Renderer
+from skillsync_schemas.adapters.agents import AGENTS_MD, CODEX_BUDGET
 from skillsync_schemas.formats.project import ProjectFile
 
 

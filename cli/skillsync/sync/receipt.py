@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from skillsync.adapters.base import Shape
 from skillsync.files import read_if_present
 from skillsync.project.scope import OutsideProject, Scope
+from skillsync_schemas.adapters.base import Shape
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.archive import Digest, File
 from skillsync_schemas.formats.toml import check_format

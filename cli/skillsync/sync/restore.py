@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from skillsync.adapters.base import WHOLE
 from skillsync.project.scope import Scope
 from skillsync.sync.apply import apply
 from skillsync.sync.backups import Backup
 from skillsync.sync.disk import Disk
 from skillsync.sync.plan import Change, Plan, Render
 from skillsync.sync.receipt import Origin, Receipt, Unit
+from skillsync_schemas.adapters.base import WHOLE
 from skillsync_schemas.formats.archive import File, sha256
 
 

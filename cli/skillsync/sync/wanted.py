@@ -8,13 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from skillsync import adapters
-from skillsync.adapters.base import WHOLE, Context, Output
 from skillsync.cache import Store
 from skillsync.project.scope import OutsideProject, Scope
 from skillsync.sync.block import as_section
 from skillsync.sync.receipt import Fingerprint, Installed, Origin, Receipt, Unit
-from skillsync_schemas import __version__, versions
+from skillsync_schemas import __version__, adapters, versions
+from skillsync_schemas.adapters.base import WHOLE, Context, Output
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.lock import LockedPackage

@@ -1,8 +1,8 @@
 """Routes for users, tokens and namespaces."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
-from skillsync_registry.accounts import namespaces, tokens, users
+from skillsync_registry.accounts import devices, namespaces, passwords, tokens, users
 from skillsync_registry.api.context import Caller, SignedIn, TheRegistry
 from skillsync_schemas import api
 from skillsync_schemas.names import Slug
@@ -62,3 +62,25 @@ def set_member(
 def remove_member(registry: TheRegistry, viewer: SignedIn, name: Slug, user: Slug) -> None:
     with registry.database.write() as session:
         namespaces.remove_member(session, viewer, name, user)
+
+
+@router.post("/users/{name}/invitation", status_code=201)
+def invite(registry: TheRegistry, viewer: SignedIn, name: Slug) -> api.Invitation:
+    with registry.database.write() as session:
+        return api.Invitation(user=name, path=passwords.invite(session, viewer, name))
+
+
+@router.post("/device", status_code=201)
+def start_device_login(registry: TheRegistry, request: Request, device: api.NewDevice) -> api.DeviceCode:
+    """Begin a sign-in that someone approves in the catalog."""
+    address = request.client.host if request.client else ""
+    registry.throttle.hit("device login", address)
+    with registry.database.write() as session:
+        return devices.start(session, device.name, address)
+
+
+@router.post("/device/token", status_code=201)
+def finish_device_login(registry: TheRegistry, device: api.DevicePoll) -> api.IssuedToken:
+    """Fails with the code `authorization-pending` until it is approved."""
+    with registry.database.write() as session:
+        return devices.collect(session, device.device_code)

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from skillsync_registry.accounts.access import Viewer, not_found, visible_namespaces
-from skillsync_registry.storage.tables import Listing, Release
+from skillsync_registry.storage.tables import Dependent, Listing, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import Index, IndexedVersion, Notice, PackageInfo, VersionInfo
 from skillsync_schemas.errors import NotFound
@@ -88,3 +88,18 @@ def notices(session: Session, viewer: Viewer, locked: Mapping[str, str]) -> list
         if state != "published":
             found.append(Notice(package=package, version=version, state=state, reason=reason))
     return found
+
+
+def listings_named(session: Session, viewer: Viewer, names: list[str]) -> dict[str, Listing]:
+    return {each.name: each for each in session.exec(listings(viewer).where(col(Listing.name).in_(names)))}
+
+
+def dependents(session: Session, viewer: Viewer, package: str) -> list[Listing]:
+    query = listings(viewer).join(Dependent).where(Dependent.dependency == package)
+    return list(session.exec(query.order_by(Listing.name)))
+
+
+def recent_releases(session: Session, viewer: Viewer, namespace: str | None, limit: int) -> list[Release]:
+    query = releases(viewer).where(Release.state == "published")
+    query = query.where(Listing.namespace == namespace) if namespace else query
+    return list(session.exec(query.order_by(col(Release.published_at).desc()).limit(limit)))

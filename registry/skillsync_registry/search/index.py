@@ -14,7 +14,6 @@ from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.tables import AuditEvent, Listing, Release
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.names import namespace_of, short_name
-from skillsync_schemas.package import Package
 
 MAX_INDEXED_CHARACTERS = 200_000
 Result = TypeVar("Result")
@@ -27,8 +26,8 @@ class SearchUnavailable(SkillsyncError):
 
 
 class SearchIndex:
-    def __init__(self, folder: Path, database: Database, open_package: Callable[[Release], Package]) -> None:
-        self._folder, self._database, self._open_package = folder, database, open_package
+    def __init__(self, folder: Path, database: Database, text_of: Callable[[Release], str]) -> None:
+        self._folder, self._database, self._text_of = folder, database, text_of
         self._lock = threading.Lock()
         self._index: WhooshIndex | None = None
         self._indexed_change: int | None = None
@@ -76,15 +75,10 @@ class SearchIndex:
         return index
 
     def _document(self, release: Release) -> Document:
-        try:
-            body = self._open_package(release).document.body[:MAX_INDEXED_CHARACTERS]
-        except SkillsyncError as error:
-            log.warning("indexing %s without its text: %s", release.package, error.message)
-            body = ""
         texts = {
             "name": short_name(release.package),
             "description": release.description,
             "tags": " ".join([namespace_of(release.package), *release.tags]),
-            "body": body,
+            "body": self._text_of(release)[:MAX_INDEXED_CHARACTERS],
         }
         return Document(release.package, release.digest, texts)

@@ -45,6 +45,19 @@ class Token(Table, table=True):
     expires_at: datetime | None = None
 
 
+class DeviceLogin(Table, table=True):
+    """A `skillsync login` that is waiting for its approval."""
+
+    __tablename__ = "device_login"
+
+    hash: str = Field(primary_key=True)
+    code: str = Field(unique=True)
+    name: str
+    address: str
+    expires_at: datetime
+    owner: str | None = Field(default=None, foreign_key="account.name")
+
+
 class Namespace(Table, table=True):
     name: str = Field(primary_key=True)
     visibility: str = "internal"

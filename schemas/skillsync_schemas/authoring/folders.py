@@ -61,7 +61,7 @@ def read_source(path: Path) -> Source:
 def source_from_file(name: str, data: bytes) -> Source:
     """One file as a package: a zipped folder, an entry file or a rule."""
     if name.lower().endswith(ZIP_SUFFIXES):
-        name, files = name.rpartition(".")[0], unpack(data, skip_junk=True)
+        name, files = name.rpartition(".")[0], unpack(data, lambda path: JUNK.isdisjoint(path.split("/")))
         # Zipping a folder wraps the files in it, sometimes more than once.
         while files and len(tops := {path.rpartition("/")[0].partition("/")[0] for path in files}) == 1:
             if not (top := tops.pop()):

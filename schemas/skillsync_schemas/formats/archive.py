@@ -5,14 +5,14 @@ import io
 import stat
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from skillsync_schemas.errors import Invalid, TooLarge
 from skillsync_schemas.limits import MAX_ARCHIVE_BYTES, MAX_FILES, check_package_size
-from skillsync_schemas.paths import JUNK, check_path, check_paths
+from skillsync_schemas.paths import check_path, check_paths
 
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 _ENTRY_SIGNATURE = b"PK\x01\x02"
@@ -55,7 +55,7 @@ def check_archive_size(size: int) -> None:
         raise TooLarge(f"the archive is over the limit of {MAX_ARCHIVE_BYTES >> 20} MB")
 
 
-def unpack(data: bytes, *, skip_junk: bool = False) -> dict[str, File]:
+def unpack(data: bytes, keep: Callable[[str], bool] | None = None) -> dict[str, File]:
     """Read an untrusted zip in memory. Nothing past a limit is ever inflated."""
     check_archive_size(len(data))
     # Listing a million empty entries would take seconds, so a flood is refused before it is parsed.
@@ -63,8 +63,7 @@ def unpack(data: bytes, *, skip_junk: bool = False) -> dict[str, File]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-            if skip_junk:
-                members = [member for member in members if JUNK.isdisjoint(member.filename.split("/"))]
+            members = [member for member in members if keep is None or keep(member.filename)]
             check_package_size(len(members), sum(member.file_size for member in members))
             check_paths(member.filename for member in members)
             return {member.filename: _read(archive, member) for member in members}

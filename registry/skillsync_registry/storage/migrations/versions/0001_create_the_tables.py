@@ -39,6 +39,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_namespace")),
     )
     op.create_table(
+        "device_login",
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("code", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("address", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("owner", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["owner"], ["account.name"], name=op.f("fk_device_login_owner")),
+        sa.PrimaryKeyConstraint("hash", name=op.f("pk_device_login")),
+        sa.UniqueConstraint("code", name=op.f("uq_device_login_code")),
+    )
+    op.create_table(
         "member",
         sa.Column("account", sa.String(), nullable=False),
         sa.Column("namespace", sa.String(), nullable=False),

@@ -1,7 +1,7 @@
 import pytest
 
-from skillsync.adapters import render
-from skillsync.adapters.base import Context
+from skillsync_schemas.adapters import render
+from skillsync_schemas.adapters.base import Context
 from skillsync_schemas.authoring.draft import Source, build_draft
 from skillsync_schemas.formats.project import ProjectFile
 from tests.support.server import as_files, skill_text

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from skillsync.adapters import agents, claude, cursor
-from skillsync.adapters.base import Adapter, Context, Note, Output
+from skillsync_schemas.adapters import agents, claude, cursor
+from skillsync_schemas.adapters.base import Adapter, Context, Note, Output
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.package import Package
 

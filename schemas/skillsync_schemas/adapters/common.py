@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from skillsync.adapters.base import Context, Output
+from skillsync_schemas.adapters.base import Context, Output
 from skillsync_schemas.formats.archive import File, Files
 from skillsync_schemas.frontmatter import scalar
 from skillsync_schemas.package import Package

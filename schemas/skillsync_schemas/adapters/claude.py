@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from skillsync.adapters.base import Context, Note, Output
-from skillsync.adapters.common import RULE_FILES, rule_as_skill, skill_folder, with_companions
+from skillsync_schemas.adapters.base import Context, Note, Output
+from skillsync_schemas.adapters.common import RULE_FILES, rule_as_skill, skill_folder, with_companions
 from skillsync_schemas.frontmatter import quoted
 from skillsync_schemas.package import Package
 

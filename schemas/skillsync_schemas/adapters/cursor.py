@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from skillsync.adapters.base import Context, Note, Output
-from skillsync.adapters.common import RULE_FILES, skill_folder, with_companions
+from skillsync_schemas.adapters.base import Context, Note, Output
+from skillsync_schemas.adapters.common import RULE_FILES, skill_folder, with_companions
 from skillsync_schemas.formats.manifest import Activation
 from skillsync_schemas.frontmatter import quoted
 from skillsync_schemas.globs import expand_braces

@@ -1,0 +1,65 @@
+"""Signing a terminal in by approving its code in a browser, after the pattern of RFC 8628."""
+
+import re
+import secrets
+from datetime import timedelta
+
+from sqlmodel import Session, col, delete, select
+
+from skillsync_registry.accounts.access import Viewer
+from skillsync_registry.accounts.tokens import create_token, hashed
+from skillsync_registry.storage.tables import DeviceLogin, now
+from skillsync_schemas.api import DeviceCode, IssuedToken
+from skillsync_schemas.errors import NotFound, SkillsyncError
+
+LIFETIME = timedelta(minutes=10)
+_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # no vowels, so no words; no digits to mistake for letters
+
+
+def _written(letters: str) -> str:
+    return f"{letters[:4]}-{letters[4:]}"
+
+
+def start(session: Session, name: str, address: str) -> DeviceCode:
+    session.exec(delete(DeviceLogin).where(col(DeviceLogin.expires_at) < now()))
+    secret, code = secrets.token_urlsafe(32), _written("".join(secrets.choice(_LETTERS) for _ in range(8)))
+    session.add(
+        DeviceLogin(hash=hashed(secret), code=code, name=name, address=address, expires_at=now() + LIFETIME)
+    )
+    return DeviceCode(
+        device_code=secret,
+        user_code=code,
+        path=f"/-/device?code={code}",
+        expires_in=LIFETIME.seconds,
+        interval=1,
+    )
+
+
+def waiting(session: Session, typed: str) -> DeviceLogin:
+    code = _written(re.sub(r"[^A-Z]", "", typed.upper()))
+    unanswered = select(DeviceLogin).where(col(DeviceLogin.owner).is_(None), DeviceLogin.expires_at > now())
+    if login := session.exec(unanswered.where(DeviceLogin.code == code)).first():
+        return login
+    raise NotFound("That code is wrong, used or expired", hint="run `skillsync login` again for a new one")
+
+
+def answer(session: Session, viewer: Viewer, code: str, *, approve: bool) -> None:
+    login = waiting(session, code)
+    if approve:
+        login.owner = viewer.user
+    else:
+        session.delete(login)
+
+
+def collect(session: Session, secret: str) -> IssuedToken:
+    """The token is made only now, so that it is never stored."""
+    login = session.get(DeviceLogin, hashed(secret))
+    if not login or login.expires_at < now():
+        hint = "run `skillsync login` again"
+        raise SkillsyncError("the sign-in was refused, or took too long", hint=hint, code="access-denied")
+    if not login.owner:
+        raise SkillsyncError("the sign-in has not been approved yet", code="authorization-pending")
+    session.delete(login)
+    return IssuedToken(
+        token=create_token(session, Viewer(login.owner), login.owner, login.name), user=login.owner
+    )

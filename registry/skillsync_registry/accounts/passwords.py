@@ -1,0 +1,92 @@
+"""Passwords, browser sessions, and the one-time links with which people choose a password."""
+
+import threading
+import unicodedata
+from datetime import timedelta
+from functools import cache
+
+from pwdlib import PasswordHash
+from sqlmodel import Session, col, delete, or_
+
+from skillsync_registry import audit
+from skillsync_registry.accounts import tokens
+from skillsync_registry.accounts.access import Viewer, require_admin
+from skillsync_registry.accounts.users import get_user
+from skillsync_registry.registry import Registry
+from skillsync_registry.storage.tables import Token, User, now
+from skillsync_schemas.errors import Invalid, NotFound, Unauthorized
+
+SESSION_LIFETIME = timedelta(days=30)
+LINK_LIFETIME = timedelta(days=3)
+MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 10, 1_000
+_argon2 = PasswordHash.recommended()
+_hashing = threading.Semaphore(2)  # each hash takes 64 MB
+
+
+@cache
+def _decoy() -> str:
+    """Checked for an unknown user, so that the time taken does not say who has an account."""
+    return _argon2.hash("no account has this")
+
+
+def _normal(password: str) -> str:
+    return unicodedata.normalize("NFKC", password)
+
+
+def check_password(registry: Registry, name: str, password: str, address: str) -> None:
+    name = name[:100]
+    registry.throttle.hit("sign-in", address)
+    registry.throttle.hit("password from address", name, address)
+    registry.throttle.hit("password", name)
+    with registry.database.read() as session:
+        user = session.get(User, name)
+    stored = user.password_hash if user else None
+    with _hashing:
+        correct = _argon2.verify(_normal(password), stored or _decoy())
+    if not (correct and stored):
+        raise Unauthorized("The user name or the password is wrong.")
+    registry.throttle.forgive("password from address", name, address)
+    registry.throttle.forgive("password", name)
+
+
+def sign_in(registry: Registry, name: str, password: str, address: str) -> str:
+    """Returns the secret of a new session."""
+    check_password(registry, name, password, address)
+    with registry.database.write() as session:
+        session.exec(delete(Token).where(col(Token.purpose) != "api", col(Token.expires_at) < now()))
+        return tokens.issue(session, name, "session", lifetime=SESSION_LIFETIME)
+
+
+def sign_out(session: Session, secret: str) -> None:
+    if token := tokens.find(session, secret, "session"):
+        session.delete(token)
+
+
+def _revoke(session: Session, name: str, *purposes: tokens.Purpose) -> None:
+    chosen = or_(*(col(Token.purpose) == purpose for purpose in purposes))
+    session.exec(delete(Token).where(col(Token.owner) == name, chosen))
+
+
+def set_password(session: Session, name: str, password: str) -> str:
+    """Ends the user's sessions and links, and returns the secret of a new session."""
+    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
+        raise Invalid(f"A password has from {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH:,} characters.")
+    get_user(session, name).password_hash = _argon2.hash(_normal(password))
+    _revoke(session, name, "session", "link")
+    audit.record(session, Viewer(name), "user.password", name)
+    return tokens.issue(session, name, "session", lifetime=SESSION_LIFETIME)
+
+
+def invite(session: Session, viewer: Viewer, name: str) -> str:
+    """The path of a page on which the user chooses a password. It replaces any earlier link."""
+    require_admin(viewer, "make a sign-in link")
+    get_user(session, name)
+    _revoke(session, name, "link")
+    audit.record(session, viewer, "user.invite", name)
+    return f"/-/welcome/{tokens.issue(session, name, 'link', lifetime=LINK_LIFETIME)}"
+
+
+def link_owner(session: Session, secret: str) -> str:
+    if token := tokens.find(session, secret, "link"):
+        return token.owner
+    raise NotFound("This link has been used, or has expired", hint="ask an administrator for a new one")

@@ -1,0 +1,10 @@
+"""The catalog's routes. Its own pages are under `/-/`, which leaves `/NAMESPACE/NAME` to packages."""
+
+from fastapi import APIRouter, Depends
+
+from skillsync_web.pages import account, device, feed, package, publish, search, sign_in
+from skillsync_web.visit import check_csrf
+
+router = APIRouter(include_in_schema=False, dependencies=[Depends(check_csrf)])
+for module in (sign_in, account, device, publish, feed, search, package):
+    router.include_router(module.router)

@@ -1,0 +1,48 @@
+"""One's own tokens and password."""
+
+from fastapi import APIRouter, Response
+
+from skillsync_registry.accounts import passwords, tokens
+from skillsync_schemas.errors import Invalid, SkillsyncError, Throttled, Unauthorized
+from skillsync_schemas.text import shorten
+from skillsync_web.pages.sign_in import Field
+from skillsync_web.visit import UserVisit, Visit
+
+router = APIRouter(prefix="/-/account")
+
+
+def _page(visit: Visit, *, secret: str = "", done: str = "", error: SkillsyncError | None = None) -> Response:
+    with visit.registry.database.read() as session:
+        mine = tokens.list_tokens(session, visit.viewer)
+    status = error.status if error else 200
+    return visit.page("account.html", status, tokens=mine, secret=secret, done=done, error=error)
+
+
+@router.get("")
+def account(visit: UserVisit) -> Response:
+    return _page(visit)
+
+
+@router.post("/tokens")
+def create_token(visit: UserVisit, name: Field = "") -> Response:
+    with visit.registry.database.write() as session:
+        secret = tokens.create_token(session, visit.viewer, visit.viewer.user, shorten(name, 100) or "token")
+    return _page(visit, secret=secret)
+
+
+@router.post("/tokens/{number}/revoke")
+def revoke_token(visit: UserVisit, number: int) -> Response:
+    with visit.registry.database.write() as session:
+        tokens.revoke_token(session, visit.viewer, number)
+    return visit.redirect("/-/account")
+
+
+@router.post("/password")
+def change_password(visit: UserVisit, current: Field = "", password: Field = "") -> Response:
+    try:
+        passwords.check_password(visit.registry, visit.viewer.user, current, visit.address)
+        with visit.registry.database.write() as session:
+            visit.set_cookie(passwords.set_password(session, visit.viewer.user, password))
+    except (Invalid, Throttled, Unauthorized) as error:
+        return _page(visit, error=error)
+    return _page(visit, done="Your password is changed, and your other browsers are signed out.")

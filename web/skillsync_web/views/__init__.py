@@ -1,0 +1,1 @@
+"""Turning packages into safe HTML and the facts that pages show."""

@@ -1,0 +1,41 @@
+"""What installing a package means: where it lands, and what it costs in an agent's context."""
+
+from dataclasses import dataclass
+
+from skillsync_schemas.adapters import ADAPTERS, render
+from skillsync_schemas.adapters.base import Context
+from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.names import short_name
+from skillsync_schemas.package import Package
+from skillsync_schemas.text import estimate_tokens, is_binary
+
+
+@dataclass(frozen=True)
+class Cost:
+    """In tokens."""
+
+    always: int
+    on_demand: int
+    files: int
+
+
+def context_cost(package: Package) -> Cost:
+    label = estimate_tokens(f"{short_name(package.name)}: {package.description}")
+    text = estimate_tokens(package.document.body)
+    others = (file.data for file in package.companions.values() if not is_binary(file.data))
+    files = sum(estimate_tokens(data.decode(errors="replace")) for data in others)
+    activation = package.rule.activation if package.kind == "rule" else "model"
+    if activation == "always":
+        return Cost(text, 0, files)
+    return Cost(label if activation == "model" else 0, text, files)
+
+
+def landing_places(package: Package) -> dict[str, list[str]]:
+    """By target, from the adapters that `pull` itself uses."""
+    suffixes = {"folder": "/", "file": "", "section": ""}
+    places = {}
+    for target in ADAPTERS:
+        outputs, _ = render(package, Context(short_name(package.name), ProjectFile(targets=[target])))
+        if outputs:
+            places[target] = [output.path + suffixes[output.shape] for output in outputs]
+    return places

@@ -1,0 +1,84 @@
+"""A package's Markdown as safe HTML.
+
+Raw HTML is shown as text, not rendered or dropped: an agent reads comments and tags, so a person should too.
+"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable
+from urllib.parse import unquote
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from skillsync_web.views.code import fenced_code
+
+Locate = Callable[[str, bool], str | None]
+"""The URL of a file in the package, given its path and whether the raw bytes are wanted; None if it has none."""
+MAX_RENDERED_CHARACTERS = 500_000
+_ANCHOR = "md-"  # keeps authors' headings from taking the ids of our own elements
+_EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_parser = MarkdownIt(
+    "commonmark", {"html": False, "highlight": lambda code, language, _: str(fenced_code(code, language))}
+).enable(["table", "strikethrough"])
+_cleaner = nh3.Cleaner(
+    attributes={
+        "a": {"href", "title"},
+        "img": {"src", "alt", "title"},
+        "ol": {"start"},
+        "span": {"class"},
+        **{f"h{level}": {"id"} for level in range(2, 7)},
+    },
+    # Boxes that can scroll must be reachable by keyboard.
+    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def render_markdown(text: str, path: str, locate: Locate) -> Markup:
+    if len(text) > MAX_RENDERED_CHARACTERS:
+        text = text[:MAX_RENDERED_CHARACTERS] + "\n\n*The rest is too long to show here.*"
+    tokens = _parser.parse(text)
+    headings: Counter[str] = Counter()
+    for position, token in enumerate(tokens):
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + 1)}"  # the page's own title is its only h1
+        if token.type == "heading_open":
+            slug = re.sub(r"[^\w\- ]", "", tokens[position + 1].content.lower()).replace(" ", "-")
+            token.attrSet("id", _ANCHOR + slug + (f"-{headings[slug]}" if headings[slug] else ""))
+            headings[slug] += 1
+        if token.children:
+            token.children = [new for child in token.children for new in _relinked(child, path, locate)]
+    return Markup(_cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
+
+
+def _relinked(token: Token, path: str, locate: Locate) -> list[Token]:
+    if token.type == "link_open":
+        target = str(token.attrs.pop("href"))
+        url = target if _EXTERNAL.match(target) else _inside(target, path, locate, raw=False)
+        token.attrs |= {"href": url} if url else {"title": f"{unquote(target)} is not in this package"}
+    elif token.type == "image":
+        target = str(token.attrs["src"])
+        url = None if _EXTERNAL.match(target) else _inside(target, path, locate, raw=True)
+        if not url:  # loading an outside image would tell its host who is reading
+            label = Token("text", "", 0, content=f"[image: {token.content or unquote(target)}]")
+            attributes: dict[str, str | int | float] = {"href": target} if _EXTERNAL.match(target) else {}
+            return [Token("link_open", "a", 1, attrs=attributes), label, Token("link_close", "a", -1)]
+        token.attrSet("src", url)
+    return [token]
+
+
+def _inside(target: str, path: str, locate: Locate, *, raw: bool) -> str | None:
+    file, _, fragment = target.partition("#")
+    anchor = f"#{_ANCHOR}{fragment}" if fragment and not raw else ""
+    if not file:
+        return anchor
+    name = unquote(file.partition("?")[0])
+    # Authors link from the file, or from the skill's root as the specification has it.
+    places = (posixpath.join(posixpath.dirname(path), name), name.lstrip("/"))
+    url = next(filter(None, (locate(posixpath.normpath(place), raw) for place in places)), None)
+    return url and url + anchor

@@ -1,0 +1,124 @@
+"""One request from a browser: who it is from, and how to answer it."""
+
+import hmac
+import secrets
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from skillsync_registry.accounts.access import ANONYMOUS, Viewer
+from skillsync_registry.accounts.passwords import SESSION_LIFETIME
+from skillsync_registry.accounts.tokens import authenticate, hashed
+from skillsync_registry.registry import Registry
+from skillsync_schemas.errors import Forbidden
+from skillsync_web.templating import templates
+
+COOKIE = "skillsync_session"
+MAX_FIELD_BYTES = 40 * 1024 * 1024
+
+
+def csrf_token(cookie: str) -> str:
+    return hashed(f"csrf {cookie}")
+
+
+@dataclass
+class Visit:
+    request: Request
+    registry: Registry
+    viewer: Viewer
+    cookie: str
+    """A session's secret; or, before signing in, a random value for the CSRF token to hang on."""
+    _cookie_changed: bool = field(default=False, init=False)
+
+    @classmethod
+    def of(cls, request: Request) -> "Visit":
+        registry, cookie, viewer = request.app.state.registry, request.cookies.get(COOKIE, ""), None
+        if cookie:
+            with registry.database.read() as session:
+                viewer = authenticate(session, cookie, "session")
+        return cls(request, registry, viewer or ANONYMOUS, cookie)
+
+    @property
+    def origin(self) -> str:
+        """The registry's address as its users know it."""
+        return self.registry.settings.public_url or str(self.request.base_url).rstrip("/")
+
+    @property
+    def here(self) -> str:
+        query = self.request.scope["query_string"].decode("latin-1")
+        return quote(self.request.scope["path"], safe="/@") + (f"?{query}" if query else "")
+
+    @property
+    def address(self) -> str:
+        return self.request.client.host if self.request.client else ""
+
+    def url(self, path: str, **query: object) -> str:
+        given = urlencode({key: value for key, value in query.items() if value})
+        return self._prefix + quote(path, safe="/@") + (f"?{given}" if given else "")
+
+    @property
+    def _prefix(self) -> str:
+        return urlsplit(self.registry.settings.public_url or "").path
+
+    def csrf(self) -> str:
+        if not self.cookie:
+            self.set_cookie(secrets.token_urlsafe(32))
+        return csrf_token(self.cookie)
+
+    def set_cookie(self, value: str) -> None:
+        self.cookie, self._cookie_changed = value, True
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        html = templates.get_template(template).render(visit=self, viewer=self.viewer, url=self.url, **values)
+        return self._finish(HTMLResponse(html, status))
+
+    def redirect(self, target: str) -> Response:
+        """`target` may come from a link, so anything but a path of ours leads home."""
+        ours = target.startswith("/") and target[1:2] not in ("/", "\\") and target.isprintable()
+        return self._finish(RedirectResponse(self._prefix + (target if ours else "/"), 303))
+
+    def _finish(self, response: Response) -> Response:
+        if self._cookie_changed:
+            response.set_cookie(
+                COOKIE,
+                self.cookie,
+                max_age=int(SESSION_LIFETIME.total_seconds()) if self.cookie else 0,
+                path=self._prefix or "/",
+                secure=self.origin.startswith("https:"),
+                httponly=True,
+                samesite="lax",
+            )
+        if self.viewer.name:
+            response.headers["Cache-Control"] = "no-store"
+        return response
+
+
+def _visit(request: Request) -> Visit:
+    return Visit.of(request)
+
+
+AnyVisit = Annotated[Visit, Depends(_visit)]
+
+
+async def _signed_in(visit: AnyVisit) -> Visit:
+    _ = visit.viewer.user
+    return visit
+
+
+UserVisit = Annotated[Visit, Depends(_signed_in)]
+
+
+async def check_csrf(request: Request) -> None:
+    """Every page's form passes through here."""
+    if request.method in ("GET", "HEAD"):
+        return
+    cookie = request.cookies.get(COOKIE)
+    sent = str((await request.form(max_part_size=MAX_FIELD_BYTES)).get("csrf", ""))
+    # A neighbouring host can plant a cookie, but cannot make the browser call its request same-origin.
+    same_origin = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+    if not (cookie and same_origin and hmac.compare_digest(hashed(sent), hashed(csrf_token(cookie)))):
+        hint = "go back, reload the page and try again"
+        raise Forbidden("this form has expired, or came from another site", hint=hint, code="csrf")
