@@ -11,7 +11,7 @@ from tests.support import corpus
 from tests.support.machine import Machine
 from tests.support.server import Server
 
-ROUNDS = 7
+ROUNDS = 9
 PEER = corpus.ROOT / ".tools/peer/node_modules/.bin/skills"
 
 

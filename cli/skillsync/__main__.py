@@ -1,5 +1,6 @@
 """The entry point. It imports little, because a pull with nothing to do runs at every agent start."""
 
+import gc
 import io
 import os
 import sys
@@ -21,10 +22,10 @@ def _run(arguments: list[str]) -> None:
 
     from pydantic import ValidationError
 
-    from skillsync.commands.app import app
+    from skillsync.commands.app import build_app
 
     try:
-        app(arguments, prog_name="skillsync")
+        build_app(arguments)(arguments, prog_name="skillsync")
     except ValidationError as error:  # an argument that one of the API's models refuses
         fault = error.errors()[0]
         terminal.error(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}")
@@ -32,6 +33,7 @@ def _run(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -48,6 +50,8 @@ def main() -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the exit a last pass over them
 
 
 if __name__ == "__main__":

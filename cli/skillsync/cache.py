@@ -2,16 +2,16 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from platformdirs import user_cache_path
 
 from skillsync import terminal
-from skillsync.client.api import Client
+from skillsync.client.connection import Connection
 from skillsync.files import write_atomically
 from skillsync_schemas.errors import Invalid, SkillsyncError
 from skillsync_schemas.package import Package
@@ -24,6 +24,11 @@ class Pin(Protocol):
     def version(self) -> str: ...
     @property
     def digest(self) -> str: ...
+
+
+Pinned = TypeVar("Pinned", bound=Pin)
+MEMORY_BYTES = 32 * 1024 * 1024
+"""This much stays unpacked between the plan and the apply. The rest is unpacked twice."""
 
 
 def cache_folder() -> Path:
@@ -46,53 +51,74 @@ def prune(unused_days: float) -> tuple[int, int]:
 class Store:
     """Packages from the cache, or else from the registry."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._folder = cache_folder()
+        self._opened: dict[str, Package] = {}
+        self._room = MEMORY_BYTES
 
     def _path(self, pin: Pin) -> Path:
         return self._folder / f"{pin.digest.partition(':')[2]}.zip"
 
     def get(self, pin: Pin) -> Package:
-        path = self._path(pin)
-        try:
-            package = Package.from_archive(path.read_bytes(), pin.digest)
-        except (OSError, SkillsyncError):
-            package = self._download(pin)
-        with suppress(OSError):
-            os.utime(path)  # `prune` goes by this
+        package = self._opened.get(pin.digest) or self._keep(pin, self._read(pin) or self._download(pin))
         if package.name != pin.name:
             raise Invalid(
                 f"the digest locked for {pin.name} is that of {package.name}", code="digest-mismatch"
             )
         return package
 
-    def prefetch(self, pins: Iterable[Pin]) -> None:
-        missing = [pin for pin in pins if not self._path(pin).exists()]
-        if len(missing) < 2 or self._client.connection.offline:
+    def as_fetched(self, pins: Iterable[Pinned]) -> Iterator[Pinned]:
+        """Each pin once `get` has it at hand. The rest go on downloading while the caller works."""
+        missing = []
+        for pin in pins:
+            if self._path(pin).exists() or self._connection.offline:
+                yield pin
+            else:
+                missing.append(pin)
+        if not missing:
             return
         from skillsync.client.transport import CONNECTIONS
 
-        _ = self._client.connection.transport  # opened once, before the threads share it
+        _ = self._connection.transport  # opened once, before the threads share it
         with (
             terminal.progress("Downloading", len(missing)) as advance,
             ThreadPoolExecutor(CONNECTIONS) as pool,
         ):
-            for _name in pool.map(lambda pin: self._download(pin).name, missing):
+            for pin, _ in zip(missing, pool.map(self._fetch, missing), strict=True):
                 advance()
+                yield pin
+
+    def _fetch(self, pin: Pin) -> None:
+        self._keep(pin, self._download(pin))
+
+    def _keep(self, pin: Pin, package: Package) -> Package:
+        if (size := sum(len(file.data) for file in package.files.values())) <= self._room:
+            self._room -= size
+            self._opened[pin.digest] = package
+        return package
+
+    def _read(self, pin: Pin) -> Package | None:
+        path = self._path(pin)
+        with suppress(OSError):
+            os.utime(path)  # `prune` goes by this
+        try:
+            return Package.from_archive(path.read_bytes(), pin.digest)
+        except (OSError, SkillsyncError):
+            return None
 
     def _download(self, pin: Pin) -> Package:
-        if self._client.connection.offline:
+        if self._connection.offline:
             state = "is damaged in" if self._path(pin).exists() else "is not in"
             message = f"{pin.name} {pin.version} {state} this machine's cache"
             raise SkillsyncError(message, hint="run it once without --offline", code="offline")
-        archive = self._client.download(pin.name, pin.version)
+        archive = self._connection.transport.request("GET", f"/packages/{pin.name}/{pin.version}/archive")
         try:
             package = Package.from_archive(archive, pin.digest)
         except SkillsyncError as error:
             newer = error.code in ("bad-setting", "newer-format")
             raise Invalid(
-                f"refusing {pin.name} {pin.version} from {self._client.connection.url}: {error.message}",
+                f"refusing {pin.name} {pin.version} from {self._connection.url}: {error.message}",
                 hint="upgrade skillsync"
                 if newer
                 else "check that skillsync.lock was made with this registry",

@@ -18,7 +18,14 @@ MAX_BATCH = 10_000
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True)
+
+
+def build_models(base: type[BaseModel]) -> None:
+    """A command builds only the models that it uses. A server builds them all before its threads start."""
+    for model in base.__subclasses__():
+        model.model_rebuild()
+        build_models(model)
 
 
 class Problem(Body):
@@ -32,21 +39,22 @@ class Problem(Body):
 
 
 class PublishOptions(Body):
-    version: VersionText | None = None
-    """Publish exactly this version."""
-    bump: Bump | None = None
-    """Raise this part of the highest version."""
-    declared: VersionText | None = None
-    """The version that the author's files give, used when there is no `version` or `bump`."""
+    version: VersionText | None = Field(default=None, description="Publish exactly this version.")
+    bump: Bump | None = Field(default=None, description="Raise this part of the highest version.")
+    declared: VersionText | None = Field(
+        default=None,
+        description="The version that the author's files give, used when there is no `version` or `bump`.",
+    )
     notes: str = Field(default="", max_length=MAX_NOTES_LENGTH)
     dry_run: bool = False
-    assume: list[str] = []
-    """For a dry run: dependencies, as `name@version`, that the same run would have published."""
+    assume: list[str] = Field(
+        default=[],
+        description="For a dry run: dependencies, as `name@version`, that the same run would have published.",
+    )
 
 
 class Upload(PublishOptions):
-    digest: Digest
-    """The content digest that the archive must have."""
+    digest: Digest = Field(description="The content digest that the archive must have.")
 
 
 class Published(Body):
@@ -70,20 +78,21 @@ class IndexRequest(Body):
 
 
 class Index(Body):
-    packages: dict[PackageName, list[IndexedVersion]]
-    """Every version of what was asked for, and of all that it may depend on."""
+    packages: dict[PackageName, list[IndexedVersion]] = Field(
+        description="Every version of what was asked for, and of all that it may depend on."
+    )
 
 
 class CheckRequest(Body):
-    locked: dict[str, str] = Field(max_length=MAX_BATCH)
-    """Versions by package."""
+    locked: dict[str, str] = Field(max_length=MAX_BATCH, description="Versions by package.")
 
 
 class Notice(Body):
     package: str
     version: str
-    state: str
-    """`yanked`, `deprecated`, or `missing` when the caller cannot see that version."""
+    state: str = Field(
+        description="`yanked`, `deprecated`, or `missing` when the caller cannot see that version."
+    )
     reason: str = ""
 
 
@@ -102,8 +111,7 @@ class VersionInfo(IndexedVersion):
 
 class PackageInfo(Body):
     package: str
-    version: str
-    """The latest version, or the one that was asked for."""
+    version: str = Field(description="The latest version, or the one that was asked for.")
     kind: str
     description: str
     tags: list[str]
@@ -141,17 +149,14 @@ class SearchHit(Body):
 class SearchResults(Body):
     results: list[SearchHit]
     total: int
-    facets: dict[str, dict[str, int]]
-    """Counts by kind, namespace and tag."""
-    suggestion: str | None = None
-    """The query with its spelling corrected."""
+    facets: dict[str, dict[str, int]] = Field(description="Counts by kind, namespace and tag.")
+    suggestion: str | None = Field(default=None, description="The query with its spelling corrected.")
 
 
 class Identity(Body):
     user: str
     admin: bool
-    roles: dict[str, str]
-    """By namespace."""
+    roles: dict[str, str] = Field(description="By namespace.")
 
 
 class NewUser(Body):
@@ -194,8 +199,9 @@ class Membership(Body):
 
 class Invitation(Body):
     user: str
-    path: str
-    """A one-time page, below the registry's address, on which the user chooses a password."""
+    path: str = Field(
+        description="A one-time page, below the registry's address, on which the user chooses a password."
+    )
 
 
 class NewDevice(Body):
@@ -208,7 +214,8 @@ class DevicePoll(Body):
 
 class DeviceCode(DevicePoll):
     user_code: str
-    path: str = Field(pattern="^/")
-    """The page, below the registry's address, on which to approve it."""
+    path: str = Field(
+        pattern="^/", description="The page, below the registry's address, on which to approve it."
+    )
     expires_in: int
     interval: int

@@ -17,6 +17,7 @@ _OPENING = re.compile(r"((?:\s|<!--(?:(?!-->).)*+-->)*?)^---[ \t]*\r?\n", re.DOT
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1[ \t]*:(?!//)[ \t]*""")
 _NESTED = re.compile(r"([ \t]*(?:- +)?(?:[\w.-]+: +)?)(\S.*?)(\s*)")
+_NESTING = re.compile(r"[\[{:?-]")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Agents need these as text, though `description: [beta]` is a list to YAML.
 _TEXT_KEYS = ("name", "description")
@@ -112,6 +113,8 @@ def _broken(file: str, line: int, fault: str, hint: str) -> Invalid:
 
 def _refuse_bombs(source: str, file: str, first_line: int) -> None:
     """Look at the event stream, which is flat, before anything builds a tree from it."""
+    if "&" not in source and len(_NESTING.findall(source)) <= MAX_FRONTMATTER_DEPTH:
+        return
     anchors, depth = set(), 0
     try:
         for event in yaml.parse(source, _Loader):

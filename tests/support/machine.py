@@ -8,10 +8,17 @@ import tempfile
 import traceback
 from dataclasses import dataclass
 
-import skillsync.client.transport
-import skillsync.commands.app  # noqa: F401 (loaded once, for every fork)
+import skillsync.client.transport  # noqa: F401
 from skillsync.__main__ import main
+from skillsync.commands.app import build_app
+from skillsync.sync.receipt import Record
+from skillsync_schemas.api import Body, build_models
 from tests.support.server import ADMIN_TOKEN, SKILLSYNC, as_files, clean_environment
+
+# Loaded once here, instead of in every fork.
+build_app()
+build_models(Body)
+build_models(Record)
 
 
 @dataclass

@@ -1,5 +1,5 @@
 import json
-from pathlib import PureWindowsPath
+import ntpath
 
 import pytest
 
@@ -102,7 +102,7 @@ def test_one_agents_folder_can_be_a_link_to_anothers(cli, ns, release, link, tar
     ],
 )
 def test_windows_paths_are_compared_by_component(path, key):
-    assert key_within(PureWindowsPath(r"C:\Work\app"), PureWindowsPath(path)) == key
+    assert key_within(r"C:\Work\app", path, ntpath) == key
 
 
 @pytest.mark.parametrize("key", [r"..\x", r"a\..\..\x", r"C:\x", "C:x", r"\x", r"\\host\share\x", "/x", ""])

@@ -37,9 +37,6 @@ class Client:
     def info(self, package: str, version: str | None = None) -> api.PackageInfo:
         return self.ask(api.PackageInfo, "GET", f"/packages/{package}", version=version)
 
-    def download(self, package: str, version: str) -> bytes:
-        return self.connection.transport.request("GET", f"/packages/{package}/{version}/archive")
-
     def publish(self, package: Package, options: api.PublishOptions) -> api.Published:
         query = options.model_dump(exclude_defaults=True)
         return self.ask(

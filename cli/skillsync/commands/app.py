@@ -1,49 +1,47 @@
-"""The command tree."""
+"""The command tree. Loading every command takes longer than most of them run, so only the one asked for is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from skillsync import terminal
-from skillsync.commands import access, account, authoring, browse, inspect, maintain, project, serve
 from skillsync_schemas import __version__
 
-app = typer.Typer(
-    help="Publish your team's AI-agent skills and rules, and put the same set in front of every agent.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_PANELS: dict[str, Sequence[Callable[..., object]]] = {
-    "Use packages": [project.init, project.add, project.remove, project.update, project.pull],
-    "See what is installed": [
-        inspect.list_,
-        inspect.status,
-        inspect.diff,
-        inspect.outdated,
-        maintain.restore,
-    ],
-    "Find and publish": [
-        browse.search,
-        browse.info,
-        authoring.new,
-        authoring.validate,
-        authoring.publish,
-        authoring.yank,
-        authoring.deprecate,
-    ],
-    "Sign in": [account.login, account.logout, account.whoami],
-    "Run a registry": [serve.serve],
+# By panel of the help, then by module. A name that Python reserves ends in an underscore there.
+_COMMANDS = {
+    "Use packages": {"project": "init add remove update pull"},
+    "See what is installed": {"inspect": "list_ status diff outdated", "maintain": "restore cache"},
+    "Find and publish": {"browse": "search info", "authoring": "new validate publish yank deprecate"},
+    "Sign in": {"account": "login logout whoami", "access": "token"},
+    "Run a registry": {"serve": "serve", "access": "user namespace member"},
 }
-for panel, functions in _PANELS.items():
-    for command in functions:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
-app.add_typer(maintain.cache, name="cache", rich_help_panel="See what is installed")
-app.add_typer(access.token, name="token", rich_help_panel="Sign in")
-for name, group in {"user": access.user, "namespace": access.namespace, "member": access.member}.items():
-    app.add_typer(group, name=name, rich_help_panel="Run a registry")
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    app = typer.Typer(
+        help="Publish your team's AI-agent skills and rules, and put the same set in front of every agent.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    commands = {
+        attribute.rstrip("_"): (panel, module, attribute)
+        for panel, modules in _COMMANDS.items()
+        for module, attributes in modules.items()
+        for attribute in attributes.split()
+    }
+    for name in [name for name in arguments[:1] if name in commands] or commands:
+        panel, module, attribute = commands[name]
+        command = getattr(import_module(f"skillsync.commands.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -52,7 +50,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")

@@ -4,8 +4,6 @@ import codecs
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import tomlkit
-
 from skillsync_schemas.formats.toml import toml_value
 from skillsync_schemas.text import newline_of
 
@@ -18,6 +16,8 @@ def new_project_file(registry: str | None, targets: Sequence[str], *, gitignore:
 
 
 def _edit(data: bytes, change: Callable[[Any], None]) -> bytes:
+    import tomlkit  # slow to load, and a pull never needs it
+
     text = data.decode("utf-8-sig")
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     change(document)
@@ -27,8 +27,10 @@ def _edit(data: bytes, change: Callable[[Any], None]) -> bytes:
 
 def set_dependency(data: bytes, pattern: str, allowed: str, alias: str | None) -> bytes:
     def change(document: Any) -> None:
-        dependencies = document.setdefault("dependencies", tomlkit.table())
+        dependencies = document.setdefault("dependencies", {})
         if alias and not isinstance(dependencies.get(pattern), dict):
+            import tomlkit
+
             dependencies[pattern] = tomlkit.value(
                 f"{{ version = {toml_value(allowed)}, as = {toml_value(alias)} }}"
             )

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from skillsync.client.api import Client
-from skillsync.project.resolver import Want, resolve
 from skillsync_schemas import versions
 from skillsync_schemas.api import IndexedVersion
 from skillsync_schemas.errors import NotFound
@@ -45,6 +44,8 @@ def make_lock(
     project: ProjectFile, index: RemoteIndex, earlier: Sequence[Lock], upgrade: Collection[str]
 ) -> Lock:
     """Keep what the `earlier` locks chose, but for the packages and wildcards in `upgrade`."""
+    from skillsync.project.resolver import Want, resolve  # a pull that follows its lock never needs it
+
     locked = [package for lock in earlier for package in lock.packages]
     ranges, upgrade = project.ranges, set(upgrade)
     wants = {name: allowed for name, allowed in ranges.items() if not is_wildcard(name)}

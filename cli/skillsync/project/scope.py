@@ -1,8 +1,11 @@
 """Where a sync may write: one project's folder, or the user's own agent folders."""
 
 import os
+import re
 from dataclasses import dataclass
-from pathlib import Path, PurePath, PureWindowsPath
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
 
 from skillsync_schemas.errors import SkillsyncError
 
@@ -10,17 +13,20 @@ PROJECT_FILE = "skillsync.toml"
 LOCK_FILE = "skillsync.lock"
 STATE_FOLDER = ".skillsync"
 _WORK_FOLDER = ".skillsync-work"
+_SEPARATORS = {"/": "/", "\\": r"[/\\]"}
+_real_folder = lru_cache(maxsize=1024)(os.path.realpath)
 
 
 class OutsideProject(SkillsyncError):
     default_code = "outside-project"
 
 
-def key_within(root: PurePath, path: PurePath) -> str | None:
+def key_within(root: str, path: str, system: ModuleType = os.path) -> str | None:
     """`path` from `root`, with forward slashes, or None if it is nowhere that we may write."""
-    if not path.is_relative_to(root):
+    base, parts = (re.split(_SEPARATORS[system.sep], text.rstrip(system.sep)) for text in (root, path))
+    if list(map(system.normcase, parts[: len(base)])) != list(map(system.normcase, base)):
         return None
-    parts = path.relative_to(root).parts
+    parts = parts[len(base) :]
     # Windows ignores case, and dots or spaces that end a name.
     if not parts or {part.lower().rstrip(". ") for part in parts} & {"", ".git", "git~1"}:
         return None
@@ -29,8 +35,7 @@ def key_within(root: PurePath, path: PurePath) -> str | None:
 
 def is_plain_key(key: str) -> bool:
     """Whether a stored path stays below its root on every system."""
-    path = PureWindowsPath(key)
-    return bool(key) and not path.anchor and ".." not in path.parts
+    return bool(key) and not re.match(r"[/\\]|.:", key) and ".." not in re.split(r"[/\\]", key)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Scope:
     root: Path
     homes: tuple[tuple[str, Path], ...] = ()
     """Only in the global scope: where each top-level name of a path is."""
+    links_are_still: bool = True
+    """Lets each folder be resolved once. A journal found on disk might move links, so its replay turns it off."""
 
     @classmethod
     def of_user(cls) -> "Scope":
@@ -88,15 +95,20 @@ class Scope:
 
     def locate(self, path: str) -> Path:
         top, _, rest = path.partition("/")
-        return dict(self.homes).get(top, self.root / top) / rest
+        return dict(self.homes)[top] / rest if self.is_global else self.root / path
 
-    def key(self, location: Path, *, follow: bool = False) -> str:
-        """A link at the very end of `location` is followed only on request."""
-        real = Path(os.path.realpath(location if follow else location.parent))
-        real = real if follow else real / location.name
+    def real(self, location: Path | str, *, follow: bool) -> str:
+        """Where a place is, through the links on the way, and through one at the very end on request."""
+        folder, name = os.path.split(location)
+        if follow and os.path.islink(location):
+            return os.path.realpath(location)
+        return os.path.join(_real_folder(folder) if self.links_are_still else os.path.realpath(folder), name)
+
+    def key(self, location: Path | str, *, follow: bool = False) -> str:
+        real = self.real(location, follow=follow)
         if self.is_global:  # links there are the user's own doing, as with dotfiles
-            return real.as_posix()
-        if key := key_within(self.root, real):
+            return real.replace(os.sep, "/")
+        if key := key_within(str(self.root), real):
             return key
         raise OutsideProject(
             f"{self.show(location)} leads out of the project's files, to {real}",
@@ -107,9 +119,11 @@ class Scope:
         """Keys come from files that a repository could plant, so each use checks them again."""
         if not self.is_global and not is_plain_key(key):
             raise OutsideProject(f"{key} is not inside the project", hint=f"delete {STATE_FOLDER}/")
-        return self.root / self.key(self.root / key)
+        return self.root / self.key(os.path.join(self.root, key))
 
     def show(self, location: Path | str) -> str:
+        if isinstance(location, str) and not self.is_global and not os.path.isabs(location):
+            return location
         location = self.root / location
         base, prefix = (Path.home(), "~/") if self.is_global else (self.root, "")
         return (

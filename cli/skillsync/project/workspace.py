@@ -21,7 +21,7 @@ class Workspace:
         self.scope = scope
         self.saved = {name: read_if_present(scope.root / name) for name in (PROJECT_FILE, LOCK_FILE)}
         self.client = Client(connection)
-        self.store = Store(self.client)
+        self.store = Store(connection)
         self.project_data = self.saved[PROJECT_FILE] or b""
         self.project = ProjectFile.parse(self.project_data)
         connection.project = self.project.registry

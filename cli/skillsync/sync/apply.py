@@ -88,10 +88,9 @@ class _Stager:
 
         new_folders = sorted(map(self._key, self._new_folders))
         ours = sorted({*new_folders, *plan.receipt.folders})
-        in_use = {parent for unit in plan.receipt.units for parent in (scope.root / unit.key).parents}
-        receipt = plan.receipt.model_copy(
-            update={"folders": [key for key in ours if scope.root / key in in_use]}
-        )
+        parents = {unit.key.rpartition("/")[0] + "/" for unit in plan.receipt.units}
+        in_use = [key for key in ours if any(parent.startswith(f"{key}/") for parent in parents)]
+        receipt = plan.receipt.model_copy(update={"folders": in_use})
         rewrites = [self._rewrite(scope.root / name, *contents) for name, contents in files.items()]
         rewrites.append(self._rewrite(scope.state / RECEIPT, saved_receipt, _dump(receipt)))
         return Journal(

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
 from skillsync.files import read_if_present
@@ -53,6 +54,7 @@ class Disk:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._shared: dict[str, SharedFile] = {}
+        self._nearest_existing = cache(nearest_existing)
         self.seen: dict[str, Listing] = {}
 
     def _listing(self, key: str) -> Listing:
@@ -89,7 +91,7 @@ class Disk:
 
     def require_writable(self, unit: Unit) -> None:
         location = self._scope.root / unit.key
-        parent = nearest_existing(location.parent)
+        parent = self._nearest_existing(location.parent)
         if not parent.is_dir():
             raise SkillsyncError(f"{self._scope.show(parent)} is a file, not a folder", hint="move it away")
         for place in (parent, location):

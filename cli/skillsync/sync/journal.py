@@ -8,6 +8,7 @@ point and finished after it. Neither way deletes anything that a user may have w
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -77,7 +78,7 @@ def run(scope: Scope, journal: Journal, seen: dict[str, Listing]) -> None:
 
 def recover(scope: Scope) -> str | None:
     """Settle an interrupted swap; say how, if there was one."""
-    how = None
+    how, scope = None, replace(scope, links_are_still=False)
     for name, settle, verb in ((PREPARED, _undo, "rolled back"), (COMMITTED, _finish, "finished")):
         if data := read_if_present(scope.state / name):
             settle(scope, read_record(Journal, data, scope.show(scope.state / name)))

@@ -41,7 +41,7 @@ class Sync:
 
     def run(self) -> Report:
         workspace, scope, plan = self.workspace, self.workspace.scope, self.plan
-        workspace.store.prefetch({change.unit.origin for change in plan.changes if change.writes})
+        list(workspace.store.as_fetched({change.unit.origin for change in plan.changes if change.writes}))
         files = {name: (workspace.saved[name], data) for name, data in workspace.unsaved().items()}
         backup = apply(scope, plan, self.disk, self.renderer.render, files)
         report = Report(plan.outcomes, self._budget_warnings(), scope.show(backup) if backup else None)

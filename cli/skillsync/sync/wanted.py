@@ -70,8 +70,9 @@ class Renderer:
             if (installed := receipt.packages.get(origin.name))
             and installed.recipe == self._recipe(origin, installed.paths, units[origin.name])
         }
-        self._store.prefetch(origin for origin in origins if origin.name not in known)
-        return [known.get(origin.name) or self.describe(origin) for origin in origins]
+        for origin in self._store.as_fetched([origin for origin in origins if origin.name not in known]):
+            known[origin.name] = self.describe(origin)
+        return [known[origin.name] for origin in origins]
 
     def describe(self, origin: Origin) -> Wanted:
         try:
@@ -123,17 +124,13 @@ class Renderer:
                 output
             )
         # A link from one agent's copy to another's already serves both.
-        root = self._scope.root
-        real = {root / key for key in placed if not (root / key).is_symlink()}
-        return {
-            key: output
-            for key, output in placed.items()
-            if root / key in real or root / os.path.realpath(root / key) not in real
-        }
+        places = {key: os.path.join(self._scope.root, key) for key in placed}
+        links = {key: os.path.realpath(place) for key, place in places.items() if os.path.islink(place)}
+        real = {os.path.normpath(places[key]) for key in placed.keys() - links.keys()}
+        return {key: output for key, output in placed.items() if links.get(key) not in real}
 
     def _recipe(self, origin: Origin, paths: list[str], units: list[Unit]) -> str:
-        places = [
-            os.path.realpath(self._scope.locate(path)).removeprefix(str(self._scope.root)) for path in paths
-        ]
+        scope = self._scope
+        places = [scope.real(scope.locate(path), follow=True).removeprefix(str(scope.root)) for path in paths]
         made = sorted((unit.key, unit.origin.digest) for unit in units)
         return hashlib.sha256(f"{self._settings} {origin!r} {places} {made}".encode()).hexdigest()[:32]

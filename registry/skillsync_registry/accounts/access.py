@@ -7,7 +7,7 @@ from typing import get_args
 from sqlmodel import Session, col, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from skillsync_registry.storage.tables import Member, Namespace, User
+from skillsync_registry.storage.tables import Namespace
 from skillsync_schemas.api import Role
 from skillsync_schemas.errors import Forbidden, NotFound, Unauthorized
 
@@ -21,11 +21,6 @@ class Viewer:
     name: str | None = None
     admin: bool = False
     roles: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, session: Session, user: User) -> "Viewer":
-        roles = session.exec(select(Member.namespace, Member.role).where(Member.account == user.name))
-        return cls(user.name, user.admin, dict(roles.all()))
 
     @property
     def user(self) -> str:

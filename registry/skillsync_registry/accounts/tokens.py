@@ -5,16 +5,30 @@ import secrets
 from datetime import timedelta
 from typing import Literal
 
-from sqlmodel import Session, col, or_, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, and_, col, or_, select
 
 from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_admin
 from skillsync_registry.accounts.users import get_user
-from skillsync_registry.storage.tables import Token, User, now
+from skillsync_registry.storage.tables import Member, Token, User, now
 from skillsync_schemas.errors import NotFound
 
 Purpose = Literal["api", "session", "link"]
 """A token for programs, a browser's cookie, or a one-time sign-in link. None can stand in for another."""
+# Built once: every request runs this, and building a query takes longer than running it.
+_IS_VALID = and_(
+    Token.hash == bindparam("hash"),
+    Token.purpose == bindparam("purpose"),
+    or_(col(Token.expires_at).is_(None), col(Token.expires_at) > bindparam("now")),
+)
+_HOLDER = (
+    select(User.name, User.admin, Member.namespace, Member.role)
+    .select_from(User)
+    .join(Token)
+    .outerjoin(Member)
+    .where(_IS_VALID)
+)
 
 
 def hashed(secret: str) -> str:
@@ -38,14 +52,17 @@ def issue(
 
 
 def find(session: Session, secret: str, purpose: Purpose) -> Token | None:
-    current = or_(col(Token.expires_at).is_(None), col(Token.expires_at) > now())
-    query = select(Token).where(Token.hash == hashed(secret), Token.purpose == purpose, current)
-    return session.exec(query).first()
+    return session.exec(select(Token).where(_IS_VALID), params=_arguments(secret, purpose)).first()
 
 
 def authenticate(session: Session, secret: str, purpose: Purpose) -> Viewer | None:
-    token = find(session, secret, purpose)
-    return Viewer.of(session, session.get_one(User, token.owner)) if token else None
+    rows = session.connection().execute(_HOLDER, _arguments(secret, purpose)).all()
+    roles = {row.namespace: row.role for row in rows if row.role}
+    return Viewer(rows[0].name, rows[0].admin, roles) if rows else None
+
+
+def _arguments(secret: str, purpose: Purpose) -> dict[str, object]:
+    return {"hash": hashed(secret), "purpose": purpose, "now": now()}
 
 
 def create_token(session: Session, viewer: Viewer, owner: str, name: str, secret: str | None = None) -> str:

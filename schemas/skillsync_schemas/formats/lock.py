@@ -25,11 +25,11 @@ class LockedPackage(TomlModel):
 class Lock(TomlModel):
     """Written by skillsync. It holds no address or time, so it changes only when the packages do."""
 
-    version: Literal[1] = 1
-    """The lock's format."""
+    version: Literal[1] = Field(default=1, description="The lock's format.")
     exclude: list[PackageName] = []
-    requires: dict[PackagePattern, RangeText] = {}
-    """The dependencies in `skillsync.toml` that this lock answers."""
+    requires: dict[PackagePattern, RangeText] = Field(
+        default={}, description="The dependencies in `skillsync.toml` that this lock answers."
+    )
     packages: list[LockedPackage] = Field(default=[], alias="package")
 
     @field_validator("packages")

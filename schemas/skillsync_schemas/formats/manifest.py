@@ -30,8 +30,10 @@ Tag = Annotated[str, Field(pattern=r"\S", max_length=MAX_TAG_LENGTH), AfterValid
 class RuleSettings(TomlModel):
     """When an agent loads a rule."""
 
-    activation: Annotated[Activation, AnyCase] = "always"
-    """`always`; `globs`, for matching files; `model`, when the description fits; `manual`, when asked."""
+    activation: Annotated[Activation, AnyCase] = Field(
+        default="always",
+        description="`always`; `globs`, for matching files; `model`, when the description fits; `manual`, when asked.",
+    )
     globs: Annotated[list[str], OneOrMany] = []
 
     @model_validator(mode="before")
@@ -63,17 +65,23 @@ class Manifest(TomlModel):
     """A skillsync package. What is left out is derived from the entry file."""
 
     format: Literal[1] = 1
-    name: LocalName | None = None
-    """`namespace/name`, or only the name when `publish --namespace` gives the rest."""
+    name: LocalName | None = Field(
+        default=None,
+        description="`namespace/name`, or only the name when `publish --namespace` gives the rest.",
+    )
     version: VersionText | None = None
     kind: Annotated[Kind, AnyCase] | None = None
-    description: str | None = None
-    """Shown in the catalog. The default is the entry file's."""
+    description: str | None = Field(
+        default=None, description="Shown in the catalog. The default is the entry file's."
+    )
     tags: Annotated[list[Tag], OneOrMany, Field(max_length=MAX_TAGS)] = []
-    requires_skillsync: RangeText | None = None
-    """The versions of skillsync that can install this package."""
-    dependencies: dict[LocalName, RangeText] = {}
-    """Version ranges by package. A name with no namespace is in this package's own."""
+    requires_skillsync: RangeText | None = Field(
+        default=None, description="The versions of skillsync that can install this package."
+    )
+    dependencies: dict[LocalName, RangeText] = Field(
+        default={},
+        description="Version ranges by package. A name with no namespace is in this package's own.",
+    )
     rule: RuleSettings | None = None
 
     @classmethod

@@ -15,13 +15,16 @@ DEFAULT_TARGETS = ["claude", "cursor", "codex"]
 
 class Dependency(TomlModel):
     version: RangeText = "*"
-    alias: Slug | None = Field(default=None, alias="as")
-    """The name to install it under, when its own is taken."""
+    alias: Slug | None = Field(
+        default=None, alias="as", description="The name to install it under, when its own is taken."
+    )
 
 
 class CursorSettings(TomlModel):
-    skills: Annotated[Literal["rules", "native"], AnyCase] = "rules"
-    """`rules` installs skills as rules that Cursor picks by description; `native`, in `.cursor/skills`."""
+    skills: Annotated[Literal["rules", "native"], AnyCase] = Field(
+        default="rules",
+        description="`rules` installs skills as rules that Cursor picks by description; `native`, in `.cursor/skills`.",
+    )
 
 
 _RangeOrTable = Annotated[
@@ -39,10 +42,12 @@ class ProjectFile(TomlModel):
     format: Literal[1] = 1
     registry: Annotated[str, AfterValidator(check_registry_url)] | None = None
     targets: Annotated[list[Annotated[Slug, AnyCase]], OneOrMany] = DEFAULT_TARGETS
-    gitignore: bool = False
-    """Keep a block in `.gitignore` that lists the installed files."""
-    exclude: Annotated[list[PackageName], OneOrMany] = []
-    """Packages that a `namespace/*` dependency leaves out."""
+    gitignore: bool = Field(
+        default=False, description="Keep a block in `.gitignore` that lists the installed files."
+    )
+    exclude: Annotated[list[PackageName], OneOrMany] = Field(
+        default=[], description="Packages that a `namespace/*` dependency leaves out."
+    )
     cursor: CursorSettings = CursorSettings()
     dependencies: dict[PackagePattern, _RangeOrTable] = {}
 

@@ -22,8 +22,6 @@ class TomlModel(BaseModel):
         extra="forbid",
         frozen=True,
         alias_generator=lambda name: name.replace("_", "-"),
-        use_attribute_docstrings=True,
-        defer_build=True,
     )
 
 

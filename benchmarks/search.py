@@ -1,0 +1,125 @@
+"""Search on the corpus's `skills` plus `search`: quality beside plain BM25, and latency over HTTP."""
+
+import json
+import math
+import random
+import re
+import time
+from collections import Counter
+from statistics import quantiles
+
+from benchmarks.measure import row, skillsync
+from skillsync_schemas.authoring.draft import build_draft
+from skillsync_schemas.authoring.folders import find_packages, read_source
+from tests.support import corpus
+from tests.support.machine import Machine
+from tests.support.server import Server
+
+SHORT_QUERIES = 300
+
+
+def run(folder):
+    labelled = corpus.unpack("search", folder)
+    tasks = [json.loads(line) for line in (labelled / "queries.jsonl").read_text().splitlines()]
+    # A namespace for each source, since several have a skill of the same name.
+    sources = {path.name: path for path in corpus.unpack("skills", folder).iterdir()} | {
+        "tasks": labelled / "skills"
+    }
+    packages = {
+        path: build_draft(read_source(path), namespace).package
+        for namespace, source in sources.items()
+        for path in find_packages(source)
+    }
+    right = [{packages[labelled / "skills" / name].name for name in task["relevant"]} for task in tasks]
+
+    with Server(folder / "search-server") as server:
+        machine = Machine(folder / "publisher", server)
+        for namespace, source in sources.items():
+            skillsync(machine, "publish", source, "--namespace", namespace, check=False)
+
+        def timed(query):
+            start = time.perf_counter()
+            results = server.api("POST", "/search", q=query, limit=10)["results"]
+            return time.perf_counter() - start, [hit["package"] for hit in results]
+
+        row("Packages", f"{server.api('POST', '/search')['total']}, indexed {timed('wait')[0]:.1f} s later")
+        long = [timed(task["query"]) for task in tasks]
+        short = [timed(query)[0] for query in _short_queries(packages.values())]
+        floor = quantiles([_healthz(server) for _ in range(100)], n=20)[-1]
+
+    for label, body in (("name and description", False), ("with the body", True)):
+        rank = _plain_bm25(
+            {p.name: f"{p.name} {p.description} {p.document.body * body}" for p in packages.values()}
+        )
+        row(
+            f"Plain BM25, {label}",
+            "first {}, top ten {}".format(*_hits([rank(t["query"]) for t in tasks], right)),
+        )
+    first, top = _hits([found for _, found in long], right)
+    row(
+        f"skillsync, of {len(tasks)} tasks",
+        f"first {first}, top ten {top}",
+        ">= 18, 21",
+        first >= 18 and top >= 21,
+    )
+    for label, times, target in (
+        ("short queries", short, 50),
+        ("task texts", [took for took, _ in long], 500),
+    ):
+        p95 = quantiles(times, n=20, method="inclusive")[-1]
+        row(
+            f"p95, {label}",
+            f"{p95 * 1000:.0f} ms ({p95 / floor:.0f} x /healthz)",
+            f"< {target} ms",
+            p95 * 1000 < target,
+        )
+
+
+def _healthz(server):
+    start = time.perf_counter()
+    server.http.request("GET", f"{server.url}/healthz")
+    return time.perf_counter() - start
+
+
+def _hits(rankings, right):
+    return [
+        sum(bool(good & set(found[:top])) for found, good in zip(rankings, right, strict=True))
+        for top in (1, 10)
+    ]
+
+
+def _short_queries(packages):
+    """One to three words of a description; a third are cut short as in typing, and a tenth misspelled."""
+    chance = random.Random(1)
+    for package in chance.sample(sorted(packages, key=lambda package: package.name), SHORT_QUERIES):
+        words = package.description.split()
+        start = chance.randrange(len(words))
+        query, roll = " ".join(words[start : start + chance.randint(1, 3)]), chance.random()
+        yield (
+            query[: max(2, len(query) - 3)]
+            if roll < 0.33
+            else query[:2] + query[3:]
+            if roll < 0.43
+            else query
+        )
+
+
+def _plain_bm25(texts):
+    counts = {name: Counter(re.findall(r"\w+", text.lower())) for name, text in texts.items()}
+    holders = Counter(word for words in counts.values() for word in words)
+    lengths = {name: words.total() for name, words in counts.items()}
+    average = sum(lengths.values()) / len(counts)
+
+    def rank(query):
+        words = re.findall(r"\w+", query.lower())
+        rarity = {
+            word: math.log(1 + (len(counts) - holders[word] + 0.5) / (holders[word] + 0.5)) for word in words
+        }
+
+        def score(name):
+            damping = 1.2 * (0.25 + 0.75 * lengths[name] / average)
+            return sum(rarity[word] * counts[name][word] / (counts[name][word] + damping) for word in words)
+
+        return sorted(counts, key=score, reverse=True)
+
+    return rank
