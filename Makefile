@@ -40,6 +40,9 @@ bench: $(INSTALLED) .tools/peer
 
 NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --prefix
 
+.tools/axe:
+	$(NPM_INSTALL) $@ axe-core@4.14.1
+
 .tools/agents:
 	$(NPM_INSTALL) $@ @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 

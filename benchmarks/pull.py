@@ -1,6 +1,5 @@
 """`skillsync pull` beside the `skills` CLI and `cp -r`, on 50 real skills and three targets."""
 
-import os
 import shutil
 from collections import defaultdict
 from itertools import count
@@ -39,7 +38,6 @@ def run(folder):
                 "DO_NOT_TRACK": "1",
                 "DISABLE_TELEMETRY": "1",
             }
-            os.sync()
             for case in ("peer", "peer again"):
                 times[case].append(seconds(peer, theirs.project, env))
             times["cp"].append(

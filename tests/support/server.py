@@ -71,6 +71,9 @@ class Server:
         headers = dict(headers) | ({"Authorization": f"Bearer {token}"} if token else {})
         return self.http.request(method, f"{self.url}/api/v1{path}", headers=headers, **options)
 
+    def page(self, path, **options):
+        return self.http.request("GET", self.url + path, redirect=False, **options)
+
     def api(self, method, path, token=ADMIN_TOKEN, **body):
         response = self.request(method, path, token, json=body if method != "GET" else None)
         assert response.status < 300, response.data
