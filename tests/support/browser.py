@@ -1,0 +1,57 @@
+"""Real Chromium, and a signed-in visitor for the tests that need only HTTP."""
+
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from http.cookies import SimpleCookie
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.corpus import ROOT
+
+PASSWORD = "correct horse battery"
+CHROMIUM = os.environ.get("SKILLSYNC_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+AXE = ROOT / ".tools/axe/node_modules/axe-core/axe.min.js"
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
+
+
+@contextmanager
+def chromium(home):
+    with sync_playwright() as playwright:
+        env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET, env=env)
+
+
+def invitation(server, user):
+    return server.api("POST", f"/users/{user}/invitation")["path"]
+
+
+class Visitor:
+    def __init__(self, server, user=None):
+        self.server, self.cookie = server, ""
+        if user:
+            link = invitation(server, user)
+            assert self.submit(link, link, password=PASSWORD).status == 303
+
+    def request(self, method, path, headers=(), **options):
+        headers = {"Cookie": self.cookie} | dict(headers)
+        response = self.server.http.request(method, self.server.url + path, headers=headers, redirect=False, **options)
+        for name, cookie in SimpleCookie(response.headers.get("Set-Cookie", "")).items():
+            self.cookie = f"{name}={cookie.value}"
+        return response
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def text(self, path):
+        response = self.get(path)
+        assert response.status == 200, response.data
+        return response.data.decode()
+
+    def csrf(self, page):
+        return re.search(r'name="csrf" value="(\w+)"', self.text(page))[1]
+
+    def submit(self, page, action, /, **fields):
+        """Send a form, as found on `page`, to `action`."""
+        return self.request("POST", action, fields={"csrf": self.csrf(page)} | fields)
