@@ -9,6 +9,7 @@ from collections import Counter
 from statistics import quantiles
 
 from benchmarks.measure import row, skillsync
+from skillsync_registry.search.words import STOP_WORDS
 from skillsync_schemas.authoring.draft import build_draft
 from skillsync_schemas.authoring.folders import find_packages, read_source
 from tests.support import corpus
@@ -111,7 +112,7 @@ def _plain_bm25(texts):
     average = sum(lengths.values()) / len(counts)
 
     def rank(query):
-        words = re.findall(r"\w+", query.lower())
+        words = set(re.findall(r"\w+", query.lower())) - STOP_WORDS
         rarity = {
             word: math.log(1 + (len(counts) - holders[word] + 0.5) / (holders[word] + 0.5)) for word in words
         }

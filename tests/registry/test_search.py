@@ -45,7 +45,10 @@ def found(server, query, **options):
         ("代码审查", "zh"),
         ("移行", "ja"),
         ("c++", "cpp"),
-        ("Please ship the billing service to our production cluster, and undo it if the canary is red.", "deploying"),
+        (
+            "Please ship the billing service to our production cluster, and undo it if the canary is red.",
+            "deploying",
+        ),
     ],
 )
 def test_what_comes_first(registry, query, first):
@@ -78,11 +81,15 @@ def test_a_hidden_package_changes_nothing_that_others_see(registry):
     def view():
         queries = ("", "review", "review feedback blunt", "zanzib", "zanzibbar", "feedback kubernetes")
         answers = [registry.api("POST", "/search", None, q=query) for query in queries]
-        return answers, [registry.page(path).data for path in ("/", "/open/review", "/open/review/dependencies")]
+        return answers, [
+            registry.page(path).data for path in ("/", "/open/review", "/open/review/dependencies")
+        ]
 
     before = view()
     registry.api("POST", "/namespaces", name="secret", visibility="private")
-    registry.skill("secret/review", "feedback", description="Gives feedback in Zanzibar.", needs={"open/review": "*"})
+    registry.skill(
+        "secret/review", "feedback", description="Gives feedback in Zanzibar.", needs={"open/review": "*"}
+    )
     assert view() == before
     assert registry.api("POST", "/search", q="zanzibbar")["suggestion"] == "zanzibar"
 

@@ -13,7 +13,12 @@ from tests.support.corpus import ROOT
 PASSWORD = "correct horse battery"
 CHROMIUM = os.environ.get("SKILLSYNC_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 AXE = ROOT / ".tools/axe/node_modules/axe-core/axe.min.js"
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+]
 
 
 @contextmanager
@@ -36,7 +41,9 @@ class Visitor:
 
     def request(self, method, path, headers=(), **options):
         headers = {"Cookie": self.cookie} | dict(headers)
-        response = self.server.http.request(method, self.server.url + path, headers=headers, redirect=False, **options)
+        response = self.server.http.request(
+            method, self.server.url + path, headers=headers, redirect=False, **options
+        )
         for name, cookie in SimpleCookie(response.headers.get("Set-Cookie", "")).items():
             self.cookie = f"{name}={cookie.value}"
         return response

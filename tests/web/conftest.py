@@ -20,7 +20,9 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def page(browser, server):
     """A page that fails its test on a script error, a dialog, a CSP violation or a request to another host."""
-    with browser.new_context(base_url=server.url, permissions=["clipboard-read", "clipboard-write"]) as context:
+    with browser.new_context(
+        base_url=server.url, permissions=["clipboard-read", "clipboard-write"]
+    ) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

@@ -111,7 +111,9 @@ def test_uploading_a_zip(page, server, sign_in):
     sign_in(server.user(publisher=ns)[0])
     archive = pack(as_files({"zipped/SKILL.md": skill_text("zipped"), "zipped/more.md": "more"}))
     page.goto("/-/publish")
-    page.get_by_label("upload a file").set_input_files({"name": "a.zip", "mimeType": "x/y", "buffer": archive})
+    page.get_by_label("upload a file").set_input_files(
+        {"name": "a.zip", "mimeType": "x/y", "buffer": archive}
+    )
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Publish 0.1.0").click()
     assert page.goto(f"/{ns}/zipped/raw/more.md").text() == "more"
@@ -124,7 +126,9 @@ def test_a_terminal_signs_in_through_the_browser(page, server, sign_in, cli, but
     del cli.env["SKILLSYNC_TOKEN"]
     with cli.start("login", server.url) as login:
         try:
-            address, shown = re.match(r"Open (\S+) and approve the code (\S+)\.", login.stderr.readline()).groups()
+            address, shown = re.match(
+                r"Open (\S+) and approve the code (\S+)\.", login.stderr.readline()
+            ).groups()
             page.goto(address)
             expect(page.locator(".device-code")).to_have_text(shown)
             page.get_by_role("button", name=button).click()
@@ -150,8 +154,9 @@ def test_scripts_in_a_package_stay_inert(page, server):
     page.goto(f"/{ns}?q={attack}")
     expect(page.locator(".results")).to_contain_text(attack)
     assert page.goto(f"{package}/raw/{name}").headers["content-type"].startswith("text/plain")
+    page.goto(f"{package}/files/x.svg")
     with page.expect_download():
-        page.evaluate("url => { location.href = url }", f"{package}/raw/x.svg")
+        page.get_by_role("link", name="Raw").click()
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])

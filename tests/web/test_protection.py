@@ -15,7 +15,10 @@ def test_a_form_needs_its_own_token_and_our_origin(server):
         ({"csrf": victim.csrf("/-/account")}, {"Sec-Fetch-Site": "same-site"}),
     ]
     for fields, headers in forgeries:
-        assert victim.request("POST", "/-/account/tokens", headers, fields=fields | {"name": "forged"}).status == 403
+        assert (
+            victim.request("POST", "/-/account/tokens", headers, fields=fields | {"name": "forged"}).status
+            == 403
+        )
     assert "forged" not in victim.text("/-/account")
 
 
@@ -39,14 +42,18 @@ def test_changing_a_password_ends_the_other_sessions(server):
     first, second = Visitor(server, name), Visitor(server)
     response = second.submit("/-/login", "/-/login", name=f" {name.upper()} ", password=PASSWORD)
     assert {"HttpOnly", "SameSite=lax"} <= set(response.headers["Set-Cookie"].split("; "))
-    assert second.submit("/-/account", "/-/account/password", current=PASSWORD, password="x" * 10).status == 200
+    assert (
+        second.submit("/-/account", "/-/account/password", current=PASSWORD, password="x" * 10).status == 200
+    )
     assert (first.get("/-/account").status, second.get("/-/account").status) == (303, 200)
     stored = b"".join(path.read_bytes() for path in server.data.glob("registry.db*"))
     assert b"$argon2id$" in stored
     assert PASSWORD.encode() not in stored
 
 
-@pytest.mark.parametrize("target", ["//example.com", "https://example.com", "/%5Cexample.com", "/%09/example.com"])
+@pytest.mark.parametrize(
+    "target", ["//example.com", "https://example.com", "/%5Cexample.com", "/%09/example.com"]
+)
 def test_signing_in_never_leads_to_another_site(server, target):
     assert Visitor(server, server.user()[0]).get(f"/-/login?next={target}").headers["Location"] == "/"
 

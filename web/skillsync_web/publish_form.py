@@ -85,9 +85,9 @@ class PublishForm(BaseModel):
         name = self.name.strip() or document.text_of("name")
         if not name:
             raise Invalid("the package needs a name")
-        if self.kind == "skill" and self.description.strip():
-            # Given in the form, so that there is nothing to repair or warn about.
-            text = document.rewritten(name=slugify(name), description=one_line(self.description))
+        given = {"name": slugify(self.name), "description": one_line(self.description)}
+        if self.kind == "skill" and any(given.values()):  # so that there is nothing to repair or warn about
+            text = document.rewritten(**{key: value for key, value in given.items() if value})
         return Source(name, {entry: File(text.encode())})
 
     def _typed_text(self, newline: str) -> str:

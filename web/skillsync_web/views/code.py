@@ -1,5 +1,7 @@
 """Syntax colours, as classes that the stylesheet fills in."""
 
+import re
+
 from markupsafe import Markup, escape
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -8,6 +10,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
 MAX_COLOURED_CHARACTERS = 100_000
+_FRONTMATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
 
 
 def _coloured(text: str, lexer: Lexer | None) -> Markup:
@@ -28,5 +31,8 @@ def file_lines(text: str, path: str) -> list[Markup]:
         lexer = get_lexer_for_filename(path, stripnl=False)
     except ClassNotFound:
         lexer = None
+    text, header = text.replace("\r\n", "\n"), Markup()
+    if found := _FRONTMATTER.match(text):  # Markdown would take its last line for a heading
+        text, header = text[found.end() :], _coloured(found[0], get_lexer_by_name("yaml"))
     # Pygments closes its spans at the end of each line.
-    return _coloured(text.replace("\r\n", "\n"), lexer).removesuffix("\n").split("\n")
+    return (header + _coloured(text, lexer)).removesuffix("\n").split("\n")
