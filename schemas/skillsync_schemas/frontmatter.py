@@ -18,6 +18,7 @@ _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1[ \t]*:(?!//)[ \t]*""")
 _NESTED = re.compile(r"([ \t]*(?:- +)?(?:[\w.-]+: +)?)(\S.*?)(\s*)")
 _NESTING = re.compile(r"[\[{:?-]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Agents need these as text, though `description: [beta]` is a list to YAML.
 _TEXT_KEYS = ("name", "description")
@@ -88,6 +89,9 @@ def parse(text: str, file: str) -> Document:
     header = text[opening.end() : closing.start()]
     if len(header.encode()) > MAX_FRONTMATTER_BYTES:
         raise TooLarge(f"{file}: the frontmatter is over the limit of {MAX_FRONTMATTER_BYTES >> 10} KB")
+    if control := _CONTROL.search(header):
+        line = first_line + header.count("\n", 0, control.start())
+        raise _broken(file, line, f"holds the control character {control[0]!r}", "delete it")
     _refuse_bombs(header, file, first_line)
 
     fields: dict[str, Any] = {}

@@ -5,12 +5,16 @@ from skillsync_schemas.errors import Invalid
 
 def decode(data: bytes, file: str) -> str:
     try:
-        return data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Invalid(
             f"{file}:{line}: the text is not UTF-8", hint="save the file as UTF-8", code="not-utf8"
         ) from None
+    if "\r" in text.strip() and "\n" not in text.strip():
+        message = f"{file}:1: its lines end in CR alone, which agents read as one long line"
+        raise Invalid(message, hint="save it with LF or CRLF line endings", code="bad-line-endings")
+    return text
 
 
 def is_binary(data: bytes) -> bool:

@@ -99,9 +99,17 @@ def test_activation_is_read_from_each_dialect(header, file, expected):
     assert rule_of(header, file) == expected
 
 
-def test_text_that_is_not_utf8_is_refused_by_name():
-    with pytest.raises(SkillsyncError, match=r"SKILL\.md:1: the text is not UTF-8"):
-        draft_of(CLEAN.encode("utf-16"))
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.encode("utf-16"), "SKILL.md:1: the text is not UTF-8"),
+        (CLEAN.replace("\n", "\r"), "SKILL.md:1: its lines end in CR alone"),
+        (CLEAN.replace("descr", "\x1b[32mdescr"), "SKILL.md:3: the frontmatter holds the control character"),
+    ],
+)
+def test_text_that_agents_would_misread_is_refused_by_its_cause(text, cause):
+    with pytest.raises(SkillsyncError, match=cause):
+        draft_of(text)
 
 
 def test_junk_and_ignored_files_are_left_out_and_reported(tmp_path):

@@ -124,3 +124,8 @@ def test_mistakes_are_named_with_their_line(model, text, message, hint):
         model.parse(text.encode())
     assert message in caught.value.message
     assert hint in caught.value.hint
+
+
+def test_an_invisible_character_is_named():
+    with pytest.raises(SkillsyncError, match=r"skillpack\.toml:1: .* U\+00A0"):
+        Manifest.parse('name =\xa0"a"'.encode())

@@ -1,5 +1,6 @@
 """One command at a time in each project, starting from a settled state."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,8 @@ def take_turn(scope: Scope, *, writing: bool) -> Iterator[None]:
     state = scope.state
     if state.is_symlink() or (state / _LOCK).is_symlink():
         raise OutsideProject(f"{scope.show(state)} is or holds a link", hint="delete the link")
-    if not writing and not state.exists():
+    # Without a state folder that can be written, no change is under way and none can be made.
+    if not os.access(state, os.W_OK) and (state.exists() or not writing):
         yield
         return
     lock = FileLock(state / _LOCK)

@@ -71,11 +71,11 @@ def _syntax_error(text: str, file: str, reason: str) -> Invalid:
     found = re.search(r" \(at line (\d+), column \d+\)", reason)
     line = int(found[1]) if found else text.rstrip().count("\n") + 1
     shown = text.split("\n")[line - 1].strip()
-    return Invalid(
-        f"{file}:{line}: not valid TOML ({reason[: found.start()] if found else reason}): {shown[:80]}",
-        hint='text and package names go in straight quotes, as in "team/glossary" = "^1.0"',
-        code="bad-toml",
-    )
+    reason = reason[: found.start()] if found else reason
+    hint = 'text and package names go in straight quotes, as in "team/glossary" = "^1.0"'
+    if unseen := next((letter for letter in shown if not letter.isprintable() and letter != "\t"), None):
+        reason, hint = f"it holds the invisible character U+{ord(unseen):04X}", "type the line again"
+    return Invalid(f"{file}:{line}: not valid TOML ({reason}): {shown[:80]}", hint=hint, code="bad-toml")
 
 
 def _value_error(model: type[TomlModel], text: str, file: str, fault: ErrorDetails) -> Invalid:
@@ -100,6 +100,6 @@ def _value_error(model: type[TomlModel], text: str, file: str, fault: ErrorDetai
     elif fault["type"] == "missing":
         message = f"the setting {setting!r} is missing"
     else:
-        message = f"{setting} is {str(fault['input'])[:60]}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+        message = f"{setting} is {repr(fault['input'])[:60]}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
         hint = "put the value in quotes" if fault["type"] == "string_type" else None
     return Invalid(f"{place}: {message}", hint=hint, code="bad-setting")
