@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8470
 
-.PHONY: install demo test lint format test-agents test-install bench schemas migration constraints clean
+.PHONY: install demo test lint format test-agents test-corpus test-install bench schemas migration constraints clean
 
 install: $(INSTALLED)
 
@@ -31,6 +31,9 @@ format: $(INSTALLED)
 
 test-agents: $(INSTALLED) .tools/agents
 	$(BIN)/pytest -m agents -ra $(ARGS)
+
+test-corpus: $(INSTALLED)
+	$(BIN)/pytest -m corpus -ra $(ARGS)
 
 test-install: $(INSTALLED)
 	$(BIN)/pytest -m install -ra $(ARGS)

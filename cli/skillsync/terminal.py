@@ -14,14 +14,14 @@ Part = str | tuple[str, str]
 """Plain text, or a style and text."""
 
 
-def _write(stream: TextIO, parts: Sequence[Part]) -> None:
+def _write(stream: TextIO, parts: Sequence[Part], end: str = "\n") -> None:
     colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     line = ""
     for part in parts:
         style, text = ("", part) if isinstance(part, str) else part
         text = _CONTROL.sub("\ufffd", text)
         line += f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and style else text
-    print(line, file=stream, flush=True)
+    print(line, end=end, file=stream, flush=True)
 
 
 def out(*parts: Part) -> None:
@@ -67,6 +67,27 @@ def table(rows: Sequence[Sequence[str]], *, cut: bool = True) -> None:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str, check: Callable[[str], str], default: str) -> str:
+    """Only for a terminal. It asks again for as long as `check` raises a ValueError."""
+    while True:
+        _write(sys.stderr, [("bold", question), f" [{default}] "], end="")
+        if not (answer := sys.stdin.readline()):
+            raise KeyboardInterrupt
+        try:
+            return check(answer.strip() or default)
+        except ValueError as fault:
+            error(str(fault))
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    def check(answer: str) -> str:
+        if answer.lower() not in ("y", "yes", "n", "no"):
+            raise ValueError("type yes or no")
+        return answer.lower()
+
+    return ask(question, check, "yes" if default else "no").startswith("y")
 
 
 @contextmanager

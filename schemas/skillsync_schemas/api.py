@@ -1,13 +1,14 @@
 """The bodies of the registry's HTTP API. Clients ignore fields that they do not know."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
 
 from skillsync_schemas.formats.archive import Digest
 from skillsync_schemas.limits import MAX_NOTES_LENGTH
 from skillsync_schemas.names import PackageName, Slug
+from skillsync_schemas.urls import without_credentials
 from skillsync_schemas.versions import Bump, VersionText
 
 Visibility = Literal["public", "internal", "private"]
@@ -38,6 +39,15 @@ class Problem(Body):
     hint: str | None = None
 
 
+class GitSource(Body):
+    """Where a version came from, as its publisher says."""
+
+    repository: Annotated[str, Field(max_length=500), AfterValidator(without_credentials)]
+    commit: str = Field(pattern="^[0-9a-f]{40,64}$")
+    path: str = Field(max_length=1_000)
+    modified: bool = Field(default=False, description="Whether the files differed from that commit.")
+
+
 class PublishOptions(Body):
     version: VersionText | None = Field(default=None, description="Publish exactly this version.")
     bump: Bump | None = Field(default=None, description="Raise this part of the highest version.")
@@ -46,6 +56,7 @@ class PublishOptions(Body):
         description="The version that the author's files give, used when there is no `version` or `bump`.",
     )
     notes: str = Field(default="", max_length=MAX_NOTES_LENGTH)
+    source: GitSource | None = None
     dry_run: bool = False
     assume: list[str] = Field(
         default=[],
@@ -54,6 +65,9 @@ class PublishOptions(Body):
 
 
 class Upload(PublishOptions):
+    """As a query string, which cannot nest."""
+
+    source: Json[GitSource] | None = Field(default=None, description="A `GitSource`, as JSON.")
     digest: Digest = Field(description="The content digest that the archive must have.")
 
 
@@ -105,6 +119,7 @@ class VersionInfo(IndexedVersion):
     size: int
     notes: str
     state_reason: str
+    source: GitSource | None = None
     published_by: str
     published_at: datetime
 

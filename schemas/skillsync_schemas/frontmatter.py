@@ -9,7 +9,7 @@ import yaml
 
 from skillsync_schemas.errors import Invalid, TooLarge
 from skillsync_schemas.limits import MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH
-from skillsync_schemas.text import newline_of, one_line
+from skillsync_schemas.text import line_at, newline_of, one_line
 
 # The base loader builds only strings, lists and maps, so `version: 1.10` keeps its zero.
 _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -56,6 +56,10 @@ class Document:
     def entry(self, key: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.key == key), None)
 
+    def line_of(self, key: str) -> int:
+        entry = self.entry(key)
+        return entry.line if entry else 1
+
     def rewritten(self, **values: str) -> str:
         """The file with valid frontmatter at its top, `values` set, and every other line as it was."""
         lines = {key: f"{key}: {scalar(value)}{self.newline}" for key, value in values.items()}
@@ -82,7 +86,7 @@ def parse(text: str, file: str) -> Document:
     opening = _OPENING.match(text)
     if not opening:
         return Document({}, text, newline)
-    first_line = text.count("\n", 0, opening.end()) + 1
+    first_line = line_at(text, opening.end())
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise _broken(file, first_line - 1, "is never closed", "end it with a line that holds only ---")

@@ -43,3 +43,7 @@ def estimate_tokens(text: str) -> int:
     """A rule of thumb: four ASCII characters to a token, and one for any other character."""
     plain = len(text.encode("ascii", "ignore"))
     return -(-plain // 4) + len(text) - plain
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

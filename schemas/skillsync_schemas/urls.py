@@ -1,5 +1,6 @@
-"""Registry addresses."""
+"""The addresses of registries and of git repositories."""
 
+import re
 from urllib.parse import urlsplit
 
 from skillsync_schemas.errors import Invalid
@@ -27,3 +28,12 @@ def check_registry_url(text: str) -> str:
     usual_port = port in (None, 443 if url.scheme == "https" else 80)
     authority = (f"[{host}]" if ":" in host else host) + ("" if usual_port else f":{port}")
     return f"{url.scheme}://{authority}{url.path.rstrip('/')}"
+
+
+def without_credentials(repository: str) -> str:
+    """A git address that is safe to store. Tokens also turn up as user names and in queries, so those go too."""
+    scheme, separator, rest = repository.strip().partition("://")
+    if not separator:  # `git@host:path`, where only a password would be a secret
+        return re.sub(r"^[^/]*:[^/]*@", "", scheme)
+    place = re.sub(r"^(?!git@)(?:[^/:\[]*:(?!\d+/).*@|[^/]*@)", "", rest)
+    return f"{scheme}://{re.split('[?#]', place)[0]}"

@@ -1,11 +1,9 @@
 import os
-import pty
 import shutil
 import socket
 import ssl
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 import trustme
@@ -138,15 +136,8 @@ def test_pruning_keeps_what_is_in_use(installed):
 def test_a_terminal_gets_a_progress_bar(cli, server, ns):
     for name in "abc":
         server.skill(f"{ns}/{name}")
-    ours, theirs = pty.openpty()
     cli.env["TERM"] = "xterm"
-    process, shown = cli.start("add", f"{ns}/*", stderr=theirs), b""
-    os.close(theirs)
-    with suppress(OSError):
-        while chunk := os.read(ours, 4096):
-            shown += chunk
-    assert process.wait() == 0
-    assert b"Downloading" in shown
+    assert "Downloading" in cli.converse("add", f"{ns}/*", answers=[])
 
 
 def test_a_pull_with_nothing_to_do_loads_no_parser_or_framework(installed):

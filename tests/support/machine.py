@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 
 import skillsync.client.transport  # noqa: F401
@@ -85,6 +86,21 @@ class Machine:
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*SKILLSYNC, *arguments], cwd=self.project, env=self.env, **pipes | options)
+
+    def converse(self, *arguments, answers):
+        """Run the command on a terminal on which the answers are typed; return all that it showed."""
+        import pty
+
+        ours, theirs = pty.openpty()
+        self.env["NO_COLOR"], shown = "1", b""
+        with self.start(*map(str, arguments), stdin=theirs, stdout=theirs, stderr=theirs):
+            os.close(theirs)
+            os.write(ours, "".join(f"{answer}\n" for answer in answers).encode() + b"\x04")
+            with suppress(OSError):  # Linux's way of saying that the other side has closed
+                while chunk := os.read(ours, 4096):
+                    shown += chunk
+        os.close(ours)
+        return shown.decode()
 
     def git(self, *arguments, cwd=None, check=True):
         identity = [

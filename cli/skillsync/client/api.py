@@ -39,6 +39,7 @@ class Client:
 
     def publish(self, package: Package, options: api.PublishOptions) -> api.Published:
         query = options.model_dump(exclude_defaults=True)
+        query["source"] = options.source and options.source.model_dump_json()
         return self.ask(
             api.Published, "POST", "/packages", pack(package.files), digest=package.digest, **query
         )

@@ -14,6 +14,7 @@ _COMMANDS = {
     "Use packages": {"project": "init add remove update pull"},
     "See what is installed": {"inspect": "list_ status diff outdated", "maintain": "restore cache"},
     "Find and publish": {"browse": "search info", "authoring": "new validate publish yank deprecate"},
+    "Move in and out": {"importing": "import_", "exporting": "export"},
     "Sign in": {"account": "login logout whoami", "access": "token"},
     "Run a registry": {"serve": "serve", "access": "user namespace member"},
 }

@@ -1,8 +1,7 @@
 """Commands for package authors."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -10,26 +9,30 @@ from typing import Annotated
 import typer
 
 from skillsync import terminal
+from skillsync.authoring import fixing
+from skillsync.authoring.publishing import (
+    ANY_NAMESPACE,
+    Candidate,
+    Result,
+    find_candidates,
+    in_order,
+    publish_all,
+)
+from skillsync.authoring.scaffold import scaffold
 from skillsync.client.api import Client
 from skillsync.commands import options
-from skillsync.commands.options import DryRun, Global, Json, RegistryUrl
+from skillsync.commands.options import DryRun, Global, Json, Namespace, RegistryUrl
+from skillsync.commands.presenting import located, show_results
 from skillsync.project.scope import Scope
-from skillsync.publishing import Candidate, Result, find_candidates, in_order, publish_all
-from skillsync.scaffold import scaffold
 from skillsync.sync.edits import draft_from_edits, installed_at
 from skillsync.sync.pull import Sync
 from skillsync_schemas import api, versions
 from skillsync_schemas.authoring.draft import Draft
+from skillsync_schemas.authoring.lint import lint
 from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.manifest import Kind
-from skillsync_schemas.names import check_local_name, check_name, check_slug, short_name
-from skillsync_schemas.text import count
+from skillsync_schemas.names import check_local_name, check_name, short_name
 
-ANY_NAMESPACE = "your-namespace"
-Namespace = Annotated[
-    str | None,
-    typer.Option("--namespace", "-n", help="Default: the manifest's.", callback=options.checked(check_slug)),
-]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 Reason = Annotated[str, typer.Option(help="Shown to the people who use it.", show_default=False)]
 
@@ -56,16 +59,32 @@ def new(
 
 def validate(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Packages, or trees to search.")],
+    fix: Annotated[bool, typer.Option("--fix", help="Make the safe repairs in your files.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning too.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check packages as publish would, with no registry."""
+    """Check packages for whatever would make an agent drop or misread them. It needs no registry."""
     candidates = list(find_candidates(paths, None, fallback=ANY_NAMESPACE))
-    in_order(candidates)
+    for candidate in in_order(candidates):
+        result, draft = candidate.result, candidate.load()
+        findings = lint(draft)
+        if fix and (fixed := fixing.fix(Path(result.path), short_name(draft.package.name), findings)):
+            for finding in fixed:
+                terminal.say(
+                    ("green", "fixed:"), " ", located(replace(finding, fix=None, repaired=False), result.path)
+                )
+            findings = lint(candidate.load())
+        result.status = "valid"
+        result.note(findings)
     results = [candidate.result for candidate in candidates]
     for result in results:
         result.package = result.package and result.package.removeprefix(f"{ANY_NAMESPACE}/")
-        result.status = "failed" if result.error else "valid"
-    show_results(results, as_json)
+    _finish(results, as_json)
+    rules = {finding.rule for result in results for finding in result.findings} - {"left-out"}
+    if rules & fixing.FIXABLE and not fix:
+        terminal.hint("`--fix` makes the safe repairs")
+    if strict and rules:
+        raise typer.Exit(1)
 
 
 def publish(
@@ -100,7 +119,7 @@ def publish(
     edited = list(_edited(client, installed, is_global))
     candidates = [*edited, *find_candidates([path for path in paths if path not in installed], namespace)]
     publish_all(client, candidates, chosen)
-    show_results([candidate.result for candidate in candidates], as_json, dry_run=dry_run)
+    _finish([candidate.result for candidate in candidates], as_json, dry_run=dry_run)
     for candidate in edited:
         if candidate.result.status == "published" and not dry_run:
             terminal.hint(f"`skillsync update {candidate.result.package}{scope.flag}` locks the new version")
@@ -126,37 +145,16 @@ def _edited(
                     )
                 return draft
 
-            yield Candidate.read(str(path), cache(load))
+            candidate = Candidate(Result(str(path)), cache(load))
+            candidate.read()
+            yield candidate
 
 
-def show_results(results: Sequence[Result], as_json: bool, *, dry_run: bool = False) -> None:
+def _finish(results: Sequence[Result], as_json: bool, *, dry_run: bool = False) -> None:
     if as_json:
         terminal.out_json({"results": [asdict(result) for result in results]})
-    for result in [] if as_json else results:
-        if result.status != "failed":
-            sign = ("green", " + ") if result.status == "published" else ("dim", " = ")
-            remark = "" if result.status == "published" else f" ({result.status})"
-            terminal.out(
-                sign, ("bold", result.package or ""), f" {result.version or ''}".rstrip(), ("dim", remark)
-            )
-        for warning in result.warnings:
-            terminal.warn(f"{result.path}: {warning}")
-    failures: dict[tuple[str, str | None], list[str]] = {}
-    for result in results:
-        if result.error:
-            failures.setdefault((result.error, result.hint), []).append(result.path)
-    for (error, hint), paths in failures.items():
-        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-        terminal.error(
-            error if error.startswith(paths[0]) and not more else f"{paths[0]}{more}: {error}", hint
-        )
-    if not as_json and (len(results) > 1 or dry_run):
-        totals = ", ".join(
-            f"{number} {status}" for status, number in Counter(r.status for r in results).items()
-        )
-        remark = " This was a dry run: nothing was uploaded." if dry_run else ""
-        terminal.say(("dim", f"{count(len(results), 'package')}: {totals}.{remark}"))
-    if failures:
+    show_results(results, as_json=as_json, dry_run=dry_run)
+    if any(result.error for result in results):
         raise typer.Exit(1)
 
 

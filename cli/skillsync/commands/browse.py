@@ -52,10 +52,12 @@ def info(
         return
     terminal.out(("bold", found.package), f" {found.version} ", ("dim", f"({found.kind})"))
     terminal.out(found.description, "\n")
+    source = next(each.source for each in found.versions if each.version == found.version)
     facts = {
         "deprecated": "" if found.deprecated is None else found.deprecated or "yes",
         "tags": ", ".join(found.tags),
         "needs": ", ".join(f"{name} {allowed}" for name, allowed in found.dependencies.items()),
+        "source": f"{source.repository} at {source.commit[:10]}, {source.path}" if source else "",
         "used": count(found.downloads, "download"),
         "page": f"{client.connection.url}/{found.package}",
         "install": f"skillsync add {found.package}",

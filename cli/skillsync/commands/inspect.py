@@ -9,6 +9,7 @@ import typer
 from skillsync import terminal
 from skillsync.commands import options
 from skillsync.commands.options import Global, Json, Offline
+from skillsync.commands.presenting import show_diff
 from skillsync.project import changes
 from skillsync.project.scope import LOCK_FILE, PROJECT_FILE
 from skillsync.project.updates import find_outdated, update_diffs
@@ -16,7 +17,7 @@ from skillsync.sync.edits import find_edits
 from skillsync.sync.pull import Sync
 from skillsync.sync.receipt import Receipt
 from skillsync.sync.report import Outcome
-from skillsync_schemas.diffs import FileDiff, diff_file
+from skillsync_schemas.diffs import diff_file
 from skillsync_schemas.names import short_name
 from skillsync_schemas.text import count
 
@@ -118,15 +119,6 @@ def diff(
         show_diff(file)
     if not diffs:
         terminal.say("An update would change nothing." if update else "No edits. See updates with --update.")
-
-
-def show_diff(file: FileDiff) -> None:
-    terminal.out(("bold", "--- " + ("/dev/null" if file.status == "added" else f"a/{file.path}")))
-    terminal.out(("bold", "+++ " + ("/dev/null" if file.status == "removed" else f"b/{file.path}")))
-    if file.remark:
-        terminal.out(("dim", f"({file.remark})"))
-    for line in file.lines:
-        terminal.out(({"+": "green", "-": "red", "@": "cyan"}.get(line[:1], ""), line))
 
 
 def outdated(is_global: Global = False, as_json: Json = False) -> None:

@@ -35,6 +35,10 @@ def checked(check: Callable[[str], str]) -> Callable[[Any], Any]:
     return lambda value: None if value is None else check(value)
 
 
+Namespace = Annotated[
+    str | None,
+    typer.Option("--namespace", "-n", help="Default: the manifest's.", callback=checked(check_slug)),
+]
 SlugArgument = Annotated[str, typer.Argument(callback=checked(check_slug), show_default=False)]
 
 

@@ -11,13 +11,12 @@ from skillsync.client.connection import Connection
 from skillsync.commands import options
 from skillsync.commands.options import DryRun, Global, Json, Offline, RegistryUrl
 from skillsync.project import changes
-from skillsync.project.editing import new_project_file
 from skillsync.project.scope import PROJECT_FILE, Scope
 from skillsync.project.workspace import Workspace, open_workspace
 from skillsync.sync.pull import Sync
 from skillsync.sync.receipt import Receipt
 from skillsync_schemas.adapters import ADAPTERS, check_targets
-from skillsync_schemas.errors import Conflict, SkillsyncError
+from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.project import DEFAULT_TARGETS
 from skillsync_schemas.names import check_slug
 
@@ -48,7 +47,7 @@ def init(
             raise Conflict(
                 f"{scope.show(PROJECT_FILE)} already exists", hint="edit it, then run `skillsync pull`"
             )
-        _start(workspace, targets, gitignore)
+        changes.start(workspace, targets, gitignore)
         workspace.relock()
         Sync(workspace).run()
     if as_json:
@@ -59,16 +58,6 @@ def init(
         terminal.hint(
             f"commit the installed files, or set `gitignore = true` in {PROJECT_FILE} to keep them out"
         )
-
-
-def _start(workspace: Workspace, targets: Sequence[str] = (), gitignore: bool = False) -> None:
-    registry = None
-    try:
-        registry = workspace.client.connection.url
-    except SkillsyncError as error:
-        if error.code != "no-registry":
-            raise
-    workspace.edit(new_project_file(registry, targets or DEFAULT_TARGETS, gitignore=gitignore))
 
 
 def _sync(
@@ -111,7 +100,7 @@ def add(
     parsed = [changes.Spec.parse(spec) for spec in specs]
     with options.workspace(is_global, writing=not dry_run, create=True, registry=registry) as workspace:
         if not workspace.scope.exists:
-            _start(workspace)
+            changes.start(workspace)
         changes.add(workspace, parsed, alias)
         forced = changes.matching(workspace, [spec.pattern for spec in parsed]) if force else ()
         _sync(workspace, as_json, dry_run, forced)

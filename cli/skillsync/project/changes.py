@@ -7,7 +7,8 @@ from skillsync.project import editing
 from skillsync.project.locking import RemoteIndex
 from skillsync.project.workspace import Workspace
 from skillsync_schemas import versions
-from skillsync_schemas.errors import NotFound
+from skillsync_schemas.errors import NotFound, SkillsyncError
+from skillsync_schemas.formats.project import DEFAULT_TARGETS
 from skillsync_schemas.names import check_pattern, is_wildcard, namespace_of, short_name
 
 
@@ -20,6 +21,16 @@ class Spec:
     def parse(cls, text: str) -> "Spec":
         pattern, _, allowed = text.partition("@")
         return cls(check_pattern(pattern), versions.check_range(allowed) if allowed else None)
+
+
+def start(workspace: Workspace, targets: Sequence[str] = (), gitignore: bool = False) -> None:
+    registry = None
+    try:
+        registry = workspace.client.connection.url
+    except SkillsyncError as error:
+        if error.code != "no-registry":
+            raise
+    workspace.edit(editing.new_project_file(registry, targets or DEFAULT_TARGETS, gitignore=gitignore))
 
 
 def add(workspace: Workspace, specs: Sequence[Spec], alias: str | None) -> None:

@@ -77,6 +77,7 @@ def _add_release(
         archive_digest=archive_digest,
         size=size,
         notes=options.notes,
+        source=options.source.model_dump() if options.source else None,
         published_by=viewer.user,
     )
     session.add(release)

@@ -7,7 +7,6 @@ from skillsync_schemas.adapters.base import Context, Note, Output
 from skillsync_schemas.adapters.common import RULE_FILES, skill_folder, with_companions
 from skillsync_schemas.formats.manifest import Activation
 from skillsync_schemas.frontmatter import quoted
-from skillsync_schemas.globs import expand_braces
 from skillsync_schemas.package import Package
 from skillsync_schemas.text import one_line
 
@@ -25,8 +24,7 @@ def render(package: Package, context: Context) -> Iterator[Output | Note]:
 
 def _rule(package: Package, context: Context) -> Iterator[Output | Note]:
     body, companions = with_companions(package, context, RULE_FILES, package.companions)
-    globs = [expanded for glob in package.rule.globs for expanded in expand_braces(glob)]
-    yield _mdc(context.name, package.rule.activation, package.description, globs, body)
+    yield _mdc(context.name, package.rule.activation, package.description, package.rule.expanded_globs, body)
     yield from companions
     if context.is_global:
         yield Note("Cursor may not load ~/.cursor/rules: it keeps user rules in its account settings")
@@ -58,7 +56,7 @@ def _mdc(name: str, activation: Activation, description: str, globs: list[str], 
     lines = [
         "---",
         f"description: {description}".rstrip(),
-        f"globs: {','.join(dict.fromkeys(globs))}".rstrip(),
+        f"globs: {','.join(globs)}".rstrip(),
         f"alwaysApply: {'true' if activation == 'always' else 'false'}",
         "---",
         body,

@@ -22,15 +22,14 @@ def read_rule(document: Document, file: str) -> RuleSettings:
     def word(key: str, choices: list[str]) -> str:
         value = document.text_of(keys[key]).lower()
         if value not in choices:
-            entry = document.entry(keys[key])
             raise Invalid(
-                f"{file}:{entry.line if entry else 1}: {keys[key]} is {value!r}, which no agent knows",
+                f"{file}:{document.line_of(keys[key])}: {keys[key]} is {value!r}, which no agent knows",
                 hint=f"use one of: {', '.join(filter(None, choices))}",
                 code="bad-frontmatter",
             )
         return value
 
-    globs = [glob for key in _GLOB_KEYS if key in keys for glob in _globs(document, keys[key])]
+    globs = read_globs(document)
     on_request: Activation = "model" if document.text_of(keys.get("description", "")) else "manual"
     activation: Activation
     if mode := next((key for key in _MODES if key in keys), None):
@@ -45,6 +44,10 @@ def read_rule(document: Document, file: str) -> RuleSettings:
     else:
         activation = "always"
     return RuleSettings(activation=activation, globs=globs if activation == "globs" else [])
+
+
+def read_globs(document: Document) -> list[str]:
+    return [glob for key in document.fields if key.lower() in _GLOB_KEYS for glob in _globs(document, key)]
 
 
 def _globs(document: Document, key: str) -> list[str]:

@@ -14,6 +14,7 @@ from skillsync_schemas.formats.manifest import (
     MANIFEST,
     MAX_TAG_LENGTH,
     MAX_TAGS,
+    ROOT_FILES,
     Kind,
     Manifest,
     tidy_tag,
@@ -26,8 +27,6 @@ from skillsync_schemas.paths import check_paths
 from skillsync_schemas.text import decode
 from skillsync_schemas.versions import check_version
 
-_ROOT_FILES = {name.lower(): name for name in (MANIFEST, *ENTRY_FILES.values())}
-
 
 @dataclass(frozen=True)
 class Source:
@@ -37,10 +36,12 @@ class Source:
     """The folder's name, or the file's when the package is one rule file."""
     files: Files
     findings: tuple[Finding, ...] = ()
+    file_name: str | None = None
+    """Set when the package is one file."""
 
     @classmethod
-    def of_rule_file(cls, name: str, data: bytes) -> "Source":
-        return cls(name, {ENTRY_FILES["rule"]: File(data)})
+    def of_rule_file(cls, file_name: str, data: bytes, name: str | None = None) -> "Source":
+        return cls(name or file_name, {ENTRY_FILES["rule"]: File(data)}, file_name=file_name)
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,17 @@ class Draft:
     version: str | None
     """The version that the files declare."""
     findings: tuple[Finding, ...]
+    entry_label: str | None = None
+    """What the author calls the entry file."""
+
+    def as_typed(self, finding: Finding) -> Finding:
+        is_entry = self.entry_label and finding.file == self.package.entry
+        return replace(finding, file=self.entry_label or "") if is_entry else finding
 
 
 def marks_package(file_name: str) -> bool:
     """Whether a folder that holds this file is a package."""
-    return file_name.lower() in _ROOT_FILES
+    return file_name.lower() in ROOT_FILES
 
 
 def build_draft(source: Source, namespace: str | None = None, *, fallback: str | None = None) -> Draft:
@@ -63,8 +70,7 @@ def build_draft(source: Source, namespace: str | None = None, *, fallback: str |
     manifest = Manifest.parse(files[MANIFEST].data) if MANIFEST in files else Manifest()
     kind = _kind(manifest, files)
     entry = ENTRY_FILES.get(kind)
-    is_one_file = list(files) == ["RULE.md"] and source.name.lower().endswith(RULE_SUFFIXES)
-    label = source.name if is_one_file else entry or MANIFEST
+    label = source.file_name or entry or MANIFEST
     document = frontmatter.parse(decode(files[entry].data, label), label) if entry else Document({}, "")
 
     slug = _slug(manifest, document, source.name)
@@ -114,16 +120,16 @@ def build_draft(source: Source, namespace: str | None = None, *, fallback: str |
     )
     files[MANIFEST] = File(complete.dumps().encode())
     check_package_size(len(files), sum(len(file.data) for file in files.values()))
-    findings = [replace(found, file=label) if found.file == entry else found for found in findings]
-    return Draft(Package(name, kind, complete, files), version, (*source.findings, *findings))
+    draft = Draft(Package(name, kind, complete, files), version, (), label)
+    return replace(draft, findings=(*source.findings, *map(draft.as_typed, findings)))
 
 
 def _with_exact_root_names(files: Files) -> tuple[dict[str, File], list[Finding]]:
-    exact = {path: _ROOT_FILES.get(path.lower(), path) for path in files}
+    exact = {path: ROOT_FILES.get(path.lower(), path) for path in files}
     if "SKILL.md" in exact.values():  # then a rule.md is only one of the skill's own files
         exact |= {path: path for path in files if exact[path] == "RULE.md"}
     findings = [
-        Finding("file-case", path, None, f"only the spelling {name} is read", "it is published so", True)
+        Finding("file-case", path, None, f"only the spelling {name} is read", "rename it", True)
         for path, name in exact.items()
         if name != path
     ]
@@ -182,9 +188,8 @@ def _frontmatter_version(document: Document, file: str, findings: list[Finding])
         try:
             return check_version(str(value))
         except Invalid as error:
-            entry = document.entry("version") or document.entry("metadata")
-            fix = "the registry numbers it instead"
-            findings.append(Finding("version", file, entry.line if entry else None, error.message, fix))
+            line = document.line_of("version" if "version" in document.fields else "metadata")
+            findings.append(Finding("version", file, line, f"{error.message}, so it is ignored", error.hint))
     return None
 
 

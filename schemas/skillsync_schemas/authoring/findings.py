@@ -15,4 +15,5 @@ class Finding:
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"
-        return f"{place}: {self.message}" + (f"; {self.fix}" if self.fix else "")
+        fix = f"; {self.fix}" if self.fix else ""
+        return f"{place}: {self.message}{fix}" + " (mended in the published copy)" * self.repaired

@@ -11,30 +11,29 @@ SKILL = "SKILL.md"
 
 
 def repair_skill(
-    data: bytes, document: Document, name: str, description: str | None
+    data: bytes, document: Document, name: str, description: str | None, *, guess: bool = True
 ) -> tuple[bytes, list[Finding]]:
+    """Without `guess`, a missing description is left for the author to write."""
     findings: list[Finding] = []
     values: dict[str, str] = {}
 
-    def mended(rule: str, line: int, fault: str, repair: str) -> None:
-        findings.append(Finding(rule, SKILL, line, fault, f"the published copy {repair}", repaired=True))
-
-    def line_of(key: str) -> int:
-        entry = document.entry(key)
-        return entry.line if entry else 1
+    def mended(rule: str, line: int, fault: str, fix: str) -> None:
+        findings.append(Finding(rule, SKILL, line, fault, fix, repaired=True))
 
     if data.startswith(codecs.BOM_UTF8):
-        mended("bom", 1, "Codex drops a skill that starts with a byte-order mark (BOM)", "has none")
+        mended(
+            "bom", 1, "Codex drops a skill that starts with a byte-order mark (BOM)", "save it without one"
+        )
     if document.preamble:
-        mended("late-frontmatter", 1, "agents miss frontmatter below the first line", "starts with it")
+        mended("late-frontmatter", 1, "agents miss frontmatter below the first line", "move it to the top")
     for entry in document.mended:
         fault = f"the value of {entry.key!r} is not valid YAML text, so some agents drop the skill"
-        mended("unquoted-value", entry.line, fault, "quotes it")
+        mended("unquoted-value", entry.line, fault, "put it in quotes")
     if (given := document.fields.get("name")) != name:
         values["name"] = name
         fault = f"the name {given!r} is not the package's slug" if given else "the name is missing"
-        mended("name", line_of("name"), fault, f"is named {name!r}")
-    if not document.text_of("description"):
+        mended("name", document.line_of("name"), fault, f"set `name: {name}`")
+    if guess and not document.text_of("description"):
         other_case = (document.text_of(key) for key in document.fields if key.lower() == "description")
         values["description"] = next(other_case, "") or description or first_sentence(document.body)
         if not values["description"]:
@@ -43,6 +42,6 @@ def repair_skill(
                 hint="add `description:` to the frontmatter, saying what it does and when to use it",
                 code="empty-package",
             )
-        fault = "the description is missing, and agents choose a skill by it"
-        mended("no-description", line_of("description"), fault, f"says {values['description']!r}")
+        fault = f"the description is missing, and agents choose a skill by it, so {values['description']!r} stands in"
+        mended("no-description", document.line_of("description"), fault, "add `description:`")
     return (document.rewritten(**values).encode() if findings else data), findings

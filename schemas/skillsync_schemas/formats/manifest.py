@@ -18,6 +18,8 @@ MAX_TAG_LENGTH = 40
 Kind = Literal["skill", "rule", "bundle"]
 Activation = Literal["always", "globs", "model", "manual"]
 ENTRY_FILES: dict[Kind, str] = {"skill": "SKILL.md", "rule": "RULE.md"}
+ROOT_FILES = {name.lower(): name for name in (MANIFEST, *ENTRY_FILES.values())}
+"""The files that make a folder a package, by their names in lower case."""
 
 
 def tidy_tag(text: str) -> str:
@@ -35,6 +37,11 @@ class RuleSettings(TomlModel):
         description="`always`; `globs`, for matching files; `model`, when the description fits; `manual`, when asked.",
     )
     globs: Annotated[list[str], OneOrMany] = []
+
+    @property
+    def expanded_globs(self) -> list[str]:
+        """For the dialects in which every comma ends a pattern."""
+        return list(dict.fromkeys(expanded for glob in self.globs for expanded in expand_braces(glob)))
 
     @model_validator(mode="before")
     @classmethod

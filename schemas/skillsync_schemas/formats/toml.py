@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from skillsync_schemas.errors import Invalid, SkillsyncError
-from skillsync_schemas.text import decode
+from skillsync_schemas.text import decode, line_at
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -62,7 +62,7 @@ def toml_value(value: Any) -> str:
 
 def _syntax_error(text: str, file: str, reason: str) -> Invalid:
     if marker := CONFLICT_MARKER.search(text):
-        line = text.count("\n", 0, marker.start()) + 1
+        line = line_at(text, marker.start())
         return Invalid(
             f"{file}:{line}: it holds git conflict markers",
             hint="keep the lines you want from each side and delete the markers",
@@ -85,7 +85,7 @@ def _value_error(model: type[TomlModel], text: str, file: str, fault: ErrorDetai
         line = re.compile(rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=\]]""", re.MULTILINE)
         if found := line.search(text, offset):
             offset = found.start()
-            place = f"{file}:{text.count(chr(10), 0, offset) + 1}"
+            place = f"{file}:{line_at(text, offset)}"
     setting, hint = ".".join(keys), None
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, SkillsyncError):

@@ -13,6 +13,7 @@ from skillsync_registry.packages.reading import get_release, listings_named
 from skillsync_registry.storage.tables import Release
 from skillsync_schemas.api import PublishOptions
 from skillsync_schemas.authoring.draft import Draft
+from skillsync_schemas.authoring.lint import lint
 from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
 from skillsync_schemas.text import decode
 from skillsync_web.publish_form import PublishForm
@@ -83,7 +84,7 @@ def submit(visit: UserVisit, form: Annotated[PublishForm, Depends(_form)]) -> Re
         outcome=outcome,
         package=package,
         earlier=earlier,
-        warnings=[*map(str, draft.findings), *outcome.warnings],
+        warnings=[*map(str, lint(draft)), *outcome.warnings],
         changes=compare(visit.registry.open(earlier).files, package.files) if earlier else [],
         text=render_markdown(package.document.body, "", lambda *_: None),
     )

@@ -2,18 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
 
 from skillsync import terminal
+from skillsync.authoring.repositories import source_of
 from skillsync.client.api import Client
-from skillsync_schemas.api import PublishOptions
-from skillsync_schemas.authoring.draft import Draft, build_draft
+from skillsync_schemas.api import GitSource, PublishOptions
+from skillsync_schemas.authoring.draft import Draft, Source, build_draft
+from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.authoring.folders import find_packages, read_source
+from skillsync_schemas.authoring.lint import lint
 from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
+from skillsync_schemas.formats.archive import File
+from skillsync_schemas.formats.manifest import MANIFEST
+from skillsync_schemas.versions import Bump
 
+ANY_NAMESPACE = "your-namespace"
+"""Stands in where packages are only looked at."""
 # With these, every other package would fail the same way.
 _FATAL = {"unreachable", "unauthorized", "bad-token", "no-registry"}
 
@@ -23,8 +31,10 @@ class Result:
     path: str
     package: str | None = None
     version: str | None = None
-    status: Literal["published", "unchanged", "pending", "valid", "failed"] = "failed"
+    status: Literal["published", "unchanged", "pending", "valid", "skipped", "failed"] = "failed"
     warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """The warnings that are about a place in a file, in parts."""
     error: str | None = None
     code: str | None = None
     hint: str | None = None
@@ -34,6 +44,10 @@ class Result:
             error = SkillsyncError(terminal.describe(error), code="unreadable")
         self.status, self.error, self.code, self.hint = "failed", error.message, error.code, error.hint
 
+    def note(self, findings: Sequence[Finding]) -> None:
+        self.findings += findings
+        self.warnings += map(str, findings)
+
 
 @dataclass
 class Candidate:
@@ -41,45 +55,61 @@ class Candidate:
 
     result: Result
     load: Callable[[], Draft]
+    location: Path | None = None
     digest: str = ""
     dependencies: Sequence[str] = ()
+    bump: Bump | None = None
 
-    @classmethod
-    def read(cls, path: str, load: Callable[[], Draft]) -> "Candidate":
-        candidate = cls(Result(path), load)
+    def read(self) -> Draft | None:
+        """Learn its name, or why it cannot be published."""
         try:
-            draft = load()
+            draft = self.load()
         except (SkillsyncError, OSError) as error:
-            candidate.result.fail(error)
-            return candidate
-        candidate.result.package, candidate.result.version = draft.package.name, draft.version
-        candidate.result.warnings = [str(finding) for finding in draft.findings]
-        candidate.digest, candidate.dependencies = (
-            draft.package.digest,
-            list(draft.package.manifest.dependencies),
-        )
-        return candidate
+            self.result.fail(error)
+            return None
+        self.result.package, self.result.version = draft.package.name, draft.version
+        self.digest, self.dependencies = draft.package.digest, list(draft.package.manifest.dependencies)
+        return draft
+
+    def rename(self, package: str) -> None:
+        load = self.load
+
+        def renamed() -> Draft:
+            draft = load()
+            manifest = draft.package.manifest.model_copy(update={"name": package})
+            source = Source(package, {**draft.package.files, MANIFEST: File(manifest.dumps().encode())})
+            return replace(draft, package=build_draft(source).package)
+
+        self.load = renamed
+        self.read()
+
+    def git_source(self) -> GitSource | None:
+        return source_of(self.location) if self.location else None
 
 
 def find_candidates(
     paths: Iterable[Path], namespace: str | None, fallback: str | None = None
 ) -> Iterator[Candidate]:
-    def loader(package: Path) -> Callable[[], Draft]:
-        return lambda: build_draft(read_source(package), namespace, fallback=fallback)
+    def at(path: Path) -> Candidate:
+        return Candidate(
+            Result(str(path)), lambda: build_draft(read_source(path), namespace, fallback=fallback), path
+        )
 
     seen = set()
     for path in paths:
         try:
             packages = find_packages(path)
         except (SkillsyncError, OSError) as error:
-            unfound = Candidate(Result(str(path)), loader(path))
+            unfound = at(path)
             unfound.result.fail(error)
             yield unfound
             continue
         for package in packages:
             if (real := package.resolve()) not in seen:
                 seen.add(real)
-                yield Candidate.read(str(package), loader(package))
+                candidate = at(package)
+                candidate.read()
+                yield candidate
 
 
 def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -120,7 +150,9 @@ def publish_all(client: Client, candidates: Sequence[Candidate], options: Publis
                 if draft.package.name != result.package:
                     raise Invalid("it changed while it was being published", hint="run the command again")
                 assume = [f"{name}@{done[name]}" for name in candidate.dependencies if name in done]
-                own = {"declared": draft.version, "assume": assume}
+                result.note(lint(draft))
+                own = {"declared": draft.version, "assume": assume, "source": candidate.git_source()}
+                own["bump"] = candidate.bump or options.bump
                 answer = client.publish(draft.package, options.model_copy(update=own))
             except (SkillsyncError, OSError) as error:
                 result.fail(error)

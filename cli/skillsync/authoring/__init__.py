@@ -1,0 +1,1 @@
+"""An author's own files: starting, fixing, publishing and exporting them."""

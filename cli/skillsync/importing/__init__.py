@@ -1,0 +1,1 @@
+"""Bringing in scattered skills and rules: find them, group the copies, publish one of each."""

@@ -1,0 +1,141 @@
+"""What was found, with the copies of one thing grouped, and set beside what the registry has."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from skillsync.authoring.publishing import Candidate
+from skillsync.importing.likeness import ALIKE, Sketch, alike_pairs, likeness, sketch
+from skillsync_schemas.diffs import FileDiff, diff_file, diff_files
+from skillsync_schemas.formats.archive import File, content_digest, sha256
+from skillsync_schemas.package import Package
+from skillsync_schemas.text import one_line
+
+Status = Literal["new", "unchanged", "changed", "drifted", "clash", "offered"]
+
+
+def _applies(package: Package) -> str:
+    """When an agent loads it, in terms that hold for a skill and for every dialect of rule."""
+    if package.kind == "rule":
+        return f"{package.rule.activation} {', '.join(sorted(package.rule.expanded_globs))}".rstrip()
+    if package.kind == "skill":
+        return "manual" if package.document.text_of("disable-model-invocation").lower() == "true" else "model"
+    return package.kind
+
+
+def _text(package: Package) -> str:
+    return "\n".join(line.rstrip() for line in package.document.body.strip().splitlines()) + "\n"
+
+
+def _settings(package: Package) -> dict[str, str]:
+    """What its author has said about it. A file with no frontmatter says nothing, and so agrees with any."""
+    fields = package.document.fields
+    said = {"description": one_line(package.manifest.description or package.document.text_of("description"))}
+    said["applies"] = _applies(package) if fields or package.rule.activation != "always" else ""
+    said["needs"] = ", ".join(f"{name} {allowed}" for name, allowed in package.manifest.dependencies.items())
+    if package.kind != "rule":
+        others = sorted(fields.keys() - {"name", "description", "disable-model-invocation"})
+        said["frontmatter"] = "; ".join(f"{key}: {fields[key]}" for key in others) or "nothing more"
+    return {key: value for key, value in said.items() if value}
+
+
+@dataclass
+class Copy:
+    candidate: Candidate
+    name: str
+    kind: str
+    shelf: str
+    """The folder that it is in. Two packages side by side, under two names, are not copies."""
+    content: str
+    """A digest of its text and other files, whatever the vendor's format."""
+    settings: dict[str, str]
+    is_offer: bool = False
+    is_fetched: bool = False
+    version: str | None = None
+    """Set for the registry's own copy."""
+
+    @classmethod
+    def of(cls, candidate: Candidate, package: Package, shelf: str) -> "Copy":
+        files = {path: File(file.data.replace(b"\r\n", b"\n")) for path, file in package.companions.items()}
+        content = sha256(f"{_text(package)}{content_digest(files)}".encode())
+        return cls(candidate, package.name, package.kind, shelf, content, _settings(package))
+
+    @property
+    def label(self) -> str:
+        return self.candidate.result.path
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return sketch(self.candidate.load().package.document.body)
+
+    def is_identical(self, other: "Copy") -> bool:
+        shared = self.settings.keys() & other.settings.keys()
+        return self.content == other.content and all(
+            self.settings[key] == other.settings[key] for key in shared
+        )
+
+    def differences_from(self, other: "Copy") -> list[FileDiff]:
+        old, new = other.candidate.load().package, self.candidate.load().package
+        shared = sorted(self.settings.keys() & other.settings.keys())
+        texts = [
+            File(("".join(f"{key}: {copy.settings[key]}\n" for key in shared) + _text(package)).encode())
+            for copy, package in ((other, old), (self, new))
+        ]
+        text = [diff_file("the text", *texts)] if texts[0] != texts[1] else []
+        return text + list(diff_files(old.companions, new.companions))
+
+
+@dataclass
+class Group:
+    copies: list[Copy]
+    """The registry's first, then the fullest."""
+    status: Status
+    kept: Copy | None = None
+    """The copy that is, or is to be, in the registry. None while the user has to choose."""
+
+    @property
+    def name(self) -> str:
+        return (self.kept or self.copies[0]).name
+
+    @property
+    def local(self) -> list[Copy]:
+        return [copy for copy in self.copies if not copy.version]
+
+    def keep(self, copy: Copy) -> None:
+        """The registry's name stays, so that choosing a copy makes that package's next version."""
+        published = self.copies[0]
+        if published.version and copy.name != published.name:
+            copy.candidate.rename(published.name)
+            copy = replace(copy, name=published.name)
+        self.kept = copy
+
+
+def group_copies(copies: Sequence[Copy]) -> list[Group]:
+    by_name: dict[str, list[Copy]] = defaultdict(list)
+    for copy in copies:
+        by_name[copy.name].append(copy)
+    sets = dict(by_name)
+    for a, b in alike_pairs([copy.sketch for copy in copies]):
+        one, other = sets[copies[a].name], sets[copies[b].name]
+        if one is not other and {copy.shelf for copy in one}.isdisjoint(copy.shelf for copy in other):
+            joined = one + other
+            sets |= {copy.name: joined for copy in joined}
+    groups = [_judge(members) for members in {id(members): members for members in sets.values()}.values()]
+    return sorted((group for group in groups if group.local), key=lambda group: group.name)
+
+
+def _judge(members: Iterable[Copy]) -> Group:
+    copies = sorted(
+        members, key=lambda c: (not c.version, c.is_offer, -len(c.settings), c.kind == "rule", c.label)
+    )
+    first = copies[0]
+    if all(one.is_identical(other) for one in copies for other in copies):
+        if first.is_offer:
+            return Group(copies, "offered")
+        return Group(copies, "unchanged" if first.version else "new", first)
+    related = (any(likeness(c.sketch, o.sketch) >= ALIKE / 2 for o in copies if o is not c) for c in copies)
+    if all(copy.is_offer or copy.version for copy in copies):
+        return Group(copies, "offered")
+    return Group(copies, "drifted" if all(related) or len({c.content for c in copies}) == 1 else "clash")

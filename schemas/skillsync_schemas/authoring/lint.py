@@ -1,0 +1,126 @@
+"""What would make some agent drop, cut or misread a package, though it can be published."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from urllib.parse import unquote
+
+from skillsync_schemas.adapters.agents import CODEX_BUDGET
+from skillsync_schemas.authoring.dialects import read_globs
+from skillsync_schemas.authoring.draft import Draft
+from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.package import Package
+from skillsync_schemas.text import line_at
+
+MAX_DESCRIPTION = 1_024
+MAX_COMPATIBILITY = 500
+WINDSURF_RULE_CHARACTERS = 12_000
+
+# Code and comments come first, so that a link inside one is passed over.
+_LINK = re.compile(
+    r"^[ \t>]*(?P<fence>`{3,}|~{3,})[^\n`]*\n(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)"
+    r"|(?P<ticks>`{1,3})[^`\n]+(?P=ticks)"
+    r"|<!--(?s:.*?)(?:-->|\Z)"
+    r"|\]\((?:<(?P<bracketed>[^<>\n]+)>|(?P<plain>(?:[^\s()]|\([^\s()]*\))+))(?: +\"[^\"\n]*\")?\)"
+    r"|^\[[^\]^\n]+\]: +(?P<defined>[^\s]+\.\w+)\s*$",
+    re.MULTILINE,
+)
+_NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#~]|.*[{}$<>*\[]")
+
+
+def lint(draft: Draft) -> list[Finding]:
+    """With what deriving the package found."""
+    package = draft.package
+    checks = {"skill": _skill, "rule": _rule}
+    found = [
+        *(checks[package.kind](package) if package.kind in checks else ()),
+        *_links(package),
+        *_scripts(package),
+    ]
+    return [*draft.findings, *map(draft.as_typed, found)]
+
+
+def _skill(package: Package) -> Iterator[Finding]:
+    document = package.document
+    limits = {
+        "description": (MAX_DESCRIPTION, "Copilot drops the skill, and Codex cuts it"),
+        "compatibility": (MAX_COMPATIBILITY, "the Agent Skills validator refuses it"),
+    }
+    for key, (limit, effect) in limits.items():
+        if (length := len(document.text_of(key))) > limit:
+            message = f"the {key} has {length:,} characters; over {limit:,}, {effect}"
+            yield Finding(
+                f"long-{key}", "SKILL.md", document.line_of(key), message, "move the detail into the text"
+            )
+    for path in package.companions:
+        if path.endswith("/SKILL.md"):
+            message = "Codex and OpenCode list this as a skill of its own, and other agents do not"
+            yield Finding("nested-skill", path, 1, message, "rename it, or publish it as its own package")
+
+
+def _rule(package: Package) -> Iterator[Finding]:
+    document, activation = package.document, package.rule.activation
+    if activation == "always" and (size := len(document.body.encode())) > CODEX_BUDGET:
+        message = f"it has {size:,} bytes, and Codex reads only {CODEX_BUDGET:,} of all its instructions"
+        yield Finding("long-rule", "RULE.md", 1, message, "shorten it, or make it a skill")
+    elif len(document.body) > WINDSURF_RULE_CHARACTERS:
+        message = (
+            f"it has {len(document.body):,} characters, and Windsurf reads only {WINDSURF_RULE_CHARACTERS:,}"
+        )
+        yield Finding("long-rule", "RULE.md", 1, message, "split it, or make it a skill")
+    if activation != "globs" and (
+        unused := [glob for glob in read_globs(document) if glob not in ("**", "**/*")]
+    ):
+        line = min(document.line_of(key) for key in document.fields if unused[0] in str(document.fields[key]))
+        message = f"its globs ({', '.join(unused)}) are dropped, because its activation is `{activation}`"
+        yield Finding(
+            "unused-globs", "RULE.md", line, message, "remove the globs, or the setting that outranks them"
+        )
+    if activation == "manual" and not document.fields:
+        message = "with no frontmatter, this kind of file is loaded only when someone asks for it by name"
+        yield Finding(
+            "manual-rule", "RULE.md", 1, message, "give it a description, globs, or `alwaysApply: true`"
+        )
+
+
+def _links(package: Package) -> Iterator[Finding]:
+    files = package.installed_files
+    places = {".", *files, *(path[: slash.start()] for path in files for slash in re.finditer("/", path))}
+    by_lower_case = {place.lower(): place for place in places}
+    for path, file in files.items():
+        # Links in a template are about the project that it will be copied into.
+        if not path.endswith(".md") or "template" in path.lower():
+            continue
+        text, seen = file.data.decode(errors="replace"), set()
+        for link in _LINK.finditer(text):
+            typed = link["bracketed"] or link["plain"] or link["defined"] or ""
+            target = unquote(re.split("[#?]", typed)[0])
+            if _NOT_A_FILE.match(typed) or not re.search(r"\w[./]", target) or target in seen:
+                continue
+            seen.add(target)
+            # Authors link from the file, or from the package's root as the specification has it.
+            resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+            if resolved in places or posixpath.normpath(target) in places:
+                continue
+            finding = Finding(
+                "broken-link", path, line_at(text, link.start()), f"{target} is not in the package"
+            )
+            if resolved.partition("/")[0] == "..":
+                message, fix = (
+                    f"the link to {target} leaves the package",
+                    "copy the file in, or link to a URL",
+                )
+                yield replace(finding, rule="outside-link", message=message, fix=fix)
+            elif near := by_lower_case.get(resolved.lower()):
+                yield replace(finding, fix=f"the file is spelled {near}")
+            else:
+                yield replace(finding, fix="add the file, or correct the link")
+
+
+def _scripts(package: Package) -> Iterator[Finding]:
+    for path, file in package.companions.items():
+        if file.data.startswith(b"#!/") and not file.executable:
+            yield Finding(
+                "not-executable", path, 1, "it starts with #!, but is not executable", "run `chmod +x` on it"
+            )

@@ -1,0 +1,61 @@
+"""Other people's real files, whole collections at a time."""
+
+import pytest
+
+from skillsync_schemas import frontmatter
+from skillsync_schemas.adapters import ADAPTERS, render
+from skillsync_schemas.adapters.base import Context
+from skillsync_schemas.authoring.dialects import read_rule
+from skillsync_schemas.authoring.draft import build_draft
+from skillsync_schemas.authoring.folders import find_packages, read_source
+from skillsync_schemas.formats.manifest import RuleSettings
+from skillsync_schemas.formats.project import ProjectFile
+
+pytestmark = pytest.mark.corpus
+
+
+@pytest.mark.parametrize(("collection", "items"), [("skills", 629), ("rules", 480)])
+def test_a_collection_imports_and_pulls(cli, corpus, ns, collection, items):
+    results = cli("import", corpus(collection), "-n", ns, "--yes", "--json", code=1).json["results"]
+    assert len(results) == items
+    assert all(result["error"] or result["status"] == "published" for result in results)
+    published = [result for result in results if result["status"] == "published"]
+    assert len(published) >= 0.99 * len([result for result in results if result["code"] != "name-clash"])
+    assert [each["status"] for each in cli("add", f"{ns}/*", "--json").json["packages"]] == ["added"] * len(
+        published
+    )
+    cli("status", "--check")
+
+
+def read_back(outputs):
+    """A rule from its files, as `import` would read them."""
+    output = min((each for each in outputs if each.holds == "text"), key=lambda each: each.path)
+    text = next(iter(output.files.values())).data.decode()
+    document = (
+        frontmatter.Document({}, text) if output.shape == "section" else frontmatter.parse(text, output.path)
+    )
+    if output.shape == "folder":
+        return RuleSettings(
+            activation="manual" if document.text_of("disable-model-invocation") else "model"
+        ), document
+    return read_rule(document, output.path), document
+
+
+@pytest.mark.parametrize("target", ADAPTERS)
+def test_every_rule_survives_a_dialect_or_the_loss_is_reported(corpus, target):
+    paths = [
+        path for path in find_packages(corpus("rules")) if path.name != "go-temporal-dsl-prompt-file.mdc"
+    ]
+    for package in (build_draft(read_source(path), "team").package for path in paths):
+        outputs, notes = render(package, Context("demo", ProjectFile(targets=[target])))
+        rule, document = read_back(outputs)
+        assert document.body.split() == package.document.body.split(), package.name
+        same_scope = (rule.activation, rule.expanded_globs) == (
+            package.rule.activation,
+            package.rule.expanded_globs,
+        )
+        assert same_scope or "loaded" in str(notes), package.name
+        if package.document.text_of("description"):
+            assert document.text_of("description") == package.description or "description" in str(notes), (
+                package.name
+            )
