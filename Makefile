@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8470
 
-.PHONY: install demo test lint format test-agents test-corpus test-install bench schemas migration constraints clean
+.PHONY: install demo test lint format test-agents test-corpus test-fuzz test-install bench schemas migration constraints clean
 
 install: $(INSTALLED)
 
@@ -16,7 +16,7 @@ $(INSTALLED): pyproject.toml constraints.txt $(shell find sample_skills -type f)
 demo: $(INSTALLED)
 	@$(BIN)/python scripts/demo.py $(PORT)
 
-test: $(INSTALLED)
+test: $(INSTALLED) .tools/oidc
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra $(ARGS)
 
 lint: $(INSTALLED)
@@ -32,16 +32,19 @@ format: $(INSTALLED)
 test-agents: $(INSTALLED) .tools/agents
 	$(BIN)/pytest -m agents -ra $(ARGS)
 
-test-corpus: $(INSTALLED)
-	$(BIN)/pytest -m corpus -ra $(ARGS)
-
-test-install: $(INSTALLED)
-	$(BIN)/pytest -m install -ra $(ARGS)
+test-corpus test-fuzz test-install: $(INSTALLED)
+	$(BIN)/pytest -m $(@:test-%=%) -ra $(ARGS)
 
 bench: $(INSTALLED) .tools/peer
 	PATH="$(CURDIR)/.tools/peer/node/bin:$$PATH" $(BIN)/python -m benchmarks $(ARGS)
 
 NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --prefix
+
+# The identity provider for the tests needs an older Authlib than skillsync does.
+.tools/oidc: tests/oidc-constraints.txt
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet --constraint $< oidc-provider-mock || { rm -rf $@; exit 1; }
+	@touch $@
 
 .tools/axe:
 	$(NPM_INSTALL) $@ axe-core@4.14.1

@@ -89,6 +89,10 @@ class Store:
                 advance()
                 yield pin
 
+    def forget(self, pin: Pin) -> None:
+        with suppress(OSError):
+            self._path(pin).unlink()
+
     def _fetch(self, pin: Pin) -> None:
         self._keep(pin, self._download(pin))
 

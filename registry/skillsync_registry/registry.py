@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+from skillsync_registry.accounts.sso import Provider
 from skillsync_registry.accounts.throttle import Throttle
 from skillsync_registry.packages.downloads import DownloadCounter
 from skillsync_registry.search.index import SearchIndex
@@ -13,7 +14,7 @@ from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.tables import Release
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import Gone, SkillsyncError
 from skillsync_schemas.formats.archive import unpack
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST
 from skillsync_schemas.package import Package
@@ -21,6 +22,13 @@ from skillsync_schemas.package import Package
 UPKEEP_SECONDS = 1.0
 _TEXT_FILES = {MANIFEST, "README.md", *ENTRY_FILES.values()}
 log = logging.getLogger("skillsync")
+
+
+def _unless_blocked(release: Release) -> str:
+    if release.state == "blocked":
+        message = f"{release.package} {release.version} is blocked ({release.state_reason})"
+        raise Gone(message, hint=f"`skillsync update {release.package}` moves a project off it")
+    return release.archive_digest
 
 
 class Registry:
@@ -32,11 +40,15 @@ class Registry:
         self.blobs = Blobs(settings.data / "blobs")
         self.index = SearchIndex(settings.data / "index", self.database, self.text_of)
         self.throttle = Throttle()
+        self.sso = Provider(settings) if settings.oidc_issuer else None
         self._open_archive = lru_cache(maxsize=4)(self._read_archive)
         self.downloads = DownloadCounter(self.database)
 
     def open(self, release: Release) -> Package:
-        return self._open_archive(release.archive_digest)
+        return self._open_archive(_unless_blocked(release))
+
+    def archive(self, release: Release) -> bytes:
+        return self.blobs.get(_unless_blocked(release))
 
     def _read_archive(self, digest: str, keep: Callable[[str], bool] | None = None) -> Package:
         return Package.from_files(unpack(self.blobs.get(digest), keep))

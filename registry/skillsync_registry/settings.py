@@ -1,14 +1,17 @@
 """The server's settings, each read from a `SKILLSYNC_` environment variable."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, Json, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from skillsync_schemas.api import Role
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.urls import check_registry_url
+
+Grant = Annotated[str, Field(pattern=rf"^(admin|[a-z0-9-]+:({'|'.join(get_args(Role))}))$")]
 
 
 class Settings(BaseSettings):
@@ -17,6 +20,22 @@ class Settings(BaseSettings):
     data: Path = Field(default_factory=lambda: user_data_path("skillsync", appauthor=False) / "registry")
     admin_token: SecretStr | None = None
     public_url: Annotated[str, AfterValidator(check_registry_url)] | None = None
+    login_days: float = Field(default=90, gt=0, le=3_650)
+    usage_reports: bool = True
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_required_group: str | None = None
+    oidc_roles: Json[dict[str, list[Grant]]] = Field(default="{}", validate_default=True)
+
+    @field_validator("oidc_client_id")
+    @classmethod
+    def _goes_with_the_issuer(cls, client: str | None, others: ValidationInfo) -> str | None:
+        if bool(client) != bool(others.data.get("oidc_issuer")):
+            raise ValueError("set it together with SKILLSYNC_OIDC_ISSUER")
+        return client
 
 
 def load_settings(data: Path | None) -> Settings:

@@ -36,6 +36,11 @@ class Conflict(SkillsyncError):
     default_code = "conflict"
 
 
+class Gone(SkillsyncError):
+    status = 410
+    default_code = "blocked"
+
+
 class TooLarge(SkillsyncError):
     status = 413
     default_code = "too-large"

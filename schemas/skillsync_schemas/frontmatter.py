@@ -17,6 +17,7 @@ _OPENING = re.compile(r"((?:\s|<!--(?:(?!-->).)*+-->)*?)^---[ \t]*\r?\n", re.DOT
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1[ \t]*:(?!//)[ \t]*""")
 _NESTED = re.compile(r"([ \t]*(?:- +)?(?:[\w.-]+: +)?)(\S.*?)(\s*)")
+_NAME = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 _NESTING = re.compile(r"[\[{:?-]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -52,6 +53,12 @@ class Document:
     def text_of(self, key: str) -> str:
         value = self.fields.get(key)
         return value.strip() if isinstance(value, str) else ""
+
+    def names_in(self, key: str) -> list[str]:
+        """A list, or text in which spaces or commas part the names, as in `Read, Bash(git add:*)`."""
+        value = self.fields.get(key) or []
+        items = [value] if isinstance(value, str) else value
+        return [name for item in items if isinstance(item, str) for name in _NAME.findall(item)]
 
     def entry(self, key: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.key == key), None)

@@ -1,5 +1,7 @@
 """Small text helpers."""
 
+import re
+
 from skillsync_schemas.errors import Invalid
 
 
@@ -47,3 +49,9 @@ def estimate_tokens(text: str) -> int:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
+
+
+def reveal(text: str) -> str:
+    """With the characters that a model reads but a person cannot see written out. Emoji's joiners are left."""
+    unseen = "[\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]|(?<=[ -~])[\u200c\u200d]"
+    return re.sub(unseen, lambda found: f"<U+{ord(found[0]):04X}>", text)

@@ -55,6 +55,27 @@ def check_range(text: str) -> str:
     return text.strip() or "*"
 
 
+def is_channel(text: str) -> bool:
+    """A name that is no range, as `latest`, `x` and `v2` are."""
+    return bool(re.fullmatch(r"(?!latest$|x$|v\d)[a-z][a-z0-9-]{0,31}", text))
+
+
+def check_channel(text: str) -> str:
+    if not is_channel(text):
+        hint = "use a lower-case word such as stable or beta"
+        raise Invalid(f"{text!r} cannot be the name of a channel", hint=hint, code="bad-channel")
+    return text
+
+
+def check_requirement(text: str) -> str:
+    """A range, or a channel."""
+    return (
+        text.strip().lower()
+        if is_channel(text.strip().lower())
+        else check_range(text.lower() if text.isalpha() else text)
+    )
+
+
 def satisfies(version: str, wanted: str) -> bool:
     return bool(_spec(wanted).match(order(version)))
 
@@ -70,3 +91,5 @@ def bump(version: str, part: Bump) -> str:
 
 VersionText = Annotated[str, AfterValidator(check_version)]
 RangeText = Annotated[str, AfterValidator(check_range)]
+Requirement = Annotated[str, AfterValidator(check_requirement)]
+ChannelName = Annotated[str, AfterValidator(check_channel)]

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.browser import PASSWORD, Visitor
 from tests.support.server import ADMIN_TOKEN
 
 
@@ -54,3 +55,54 @@ def test_tokens_are_stored_only_as_hashes(server):
     stored = b"".join(path.read_bytes() for path in server.data.glob("registry.db*"))
     assert token.encode() not in stored
     assert ADMIN_TOKEN.encode() not in stored
+
+
+def test_a_token_is_scoped_by_action_and_namespace(cli, server):
+    here, there = server.namespace(), server.namespace()
+    server.skill(f"{there}/demo")
+    publisher = cli("token", "create", "--scope", "publish", "--namespace", here).out.strip()
+    reader = cli("token", "create", "--scope", "read").out.strip()
+    assert server.upload(f"{here}/demo", token=publisher).status == 200
+    assert server.request("GET", f"/packages/{there}/demo", reader).status == 200
+    refused = [
+        server.upload(f"{there}/other", token=publisher),
+        server.request("GET", f"/packages/{there}/demo", publisher),
+        server.upload(f"{here}/other", token=reader),
+        server.upload(f"{here}/other", token=reader, propose=True),
+        server.request("PUT", f"/packages/{here}/demo/0.1.0/block", publisher, json={"reason": "x"}),
+        *(server.request("POST", "/tokens", token, json={}) for token in (publisher, reader)),
+    ]
+    assert [response.status for response in refused] == [404, 404, 403, 403, 403, 403, 403]
+
+
+def test_a_token_cannot_make_one_that_outranks_or_outlives_it(server):
+    name, token = server.user()
+    manager = server.api("POST", "/tokens", token, actions=["manage"], days=1)["token"]
+    assert server.request("POST", "/tokens", manager, json={"actions": ["publish"]}).status == 403
+    server.api("POST", "/tokens", manager, actions=["read"], days=300)
+    child, parent, _ = server.api("GET", f"/tokens?user={name}")["tokens"]
+    assert child["expires_at"] == parent["expires_at"]
+
+
+def test_a_token_ends_when_it_expires_or_is_revoked_or_its_user_is_disabled(cli, server):
+    name, first = server.user()
+    expired, revoked = (server.api("POST", "/tokens", first, days=days)["token"] for days in (1e-9, 1))
+    cli("token", "revoke", cli("token", "list", "--user", name).out.split()[0])
+    assert [server.request("GET", "/whoami", token).status for token in (first, expired, revoked)] == [
+        200,
+        401,
+        401,
+    ]
+    visitor = Visitor(server, name)
+    cli("user", "disable", name)
+    assert (server.request("GET", "/whoami", first).status, visitor.get("/-/account").status) == (401, 303)
+    assert visitor.submit("/-/login", "/-/login", name=name, password=PASSWORD).status == 401
+    cli("user", "disable", name, "--undo")
+    assert visitor.submit("/-/login", "/-/login", name=name, password=PASSWORD).status == 303
+    assert server.request("GET", "/whoami", first).status == 401
+    assert "cannot disable or demote yourself" in cli("user", "disable", "admin", code=1).err
+
+
+def test_a_ci_account_has_no_password(cli, ns):
+    cli("user", "add", ns, "--ci")
+    assert "is a CI account" in cli("user", "invite", ns, code=1).err

@@ -38,7 +38,8 @@ def test_a_glob_rule():
     assert rule("globs: *.{sql,ddl}, db/**") == {
         ".claude/rules/demo.md": '---\ndescription: "About: SQL"\npaths:\n  - "*.{sql,ddl}"\n  - "db/**"\n---\nText\n',
         ".cursor/rules/demo.mdc": mdc(' "About: SQL"', " *.sql,*.ddl,db/**", "false"),
-        ".agents/rules/demo.md": '---\ndescription: "About: SQL"\ntrigger: glob\nglobs: "*.{sql,ddl},db/**"\n---\nText\n',
+        ".agents/rules/demo.md": '---\ndescription: "About: SQL"\n'
+        'trigger: glob\nglobs: "*.{sql,ddl},db/**"\n---\nText\n',
         "AGENTS.md": "- Before you work on files matching `*.{sql,ddl}`, `db/**`, "
         "read and follow `.agents/rules/demo.md`.\n",
     }

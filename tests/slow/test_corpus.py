@@ -10,6 +10,7 @@ from skillsync_schemas.authoring.draft import build_draft
 from skillsync_schemas.authoring.folders import find_packages, read_source
 from skillsync_schemas.formats.manifest import RuleSettings
 from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.scanning.scanner import scan
 
 pytestmark = pytest.mark.corpus
 
@@ -59,3 +60,10 @@ def test_every_rule_survives_a_dialect_or_the_loss_is_reported(corpus, target):
             assert document.text_of("description") == package.description or "description" in str(notes), (
                 package.name
             )
+
+
+def test_the_scanner_stops_at_most_one_real_skill_in_a_hundred(corpus):
+    found = [scan(build_draft(read_source(path), "team").package) for path in find_packages(corpus("skills"))]
+    stopped = sum(any(finding.blocking for finding in findings) for findings in found)
+    print(f"of {len(found)}: {stopped} stopped, {sum(map(bool, found))} with any finding")
+    assert stopped <= len(found) / 100

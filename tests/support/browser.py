@@ -34,18 +34,20 @@ def invitation(server, user):
 
 class Visitor:
     def __init__(self, server, user=None):
-        self.server, self.cookie = server, ""
+        self.server, self.cookies = server, {}
         if user:
             link = invitation(server, user)
             assert self.submit(link, link, password=PASSWORD).status == 303
 
     def request(self, method, path, headers=(), **options):
-        headers = {"Cookie": self.cookie} | dict(headers)
+        headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies.items())} | dict(
+            headers
+        )
         response = self.server.http.request(
             method, self.server.url + path, headers=headers, redirect=False, **options
         )
-        for name, cookie in SimpleCookie(response.headers.get("Set-Cookie", "")).items():
-            self.cookie = f"{name}={cookie.value}"
+        for header in response.headers.getlist("Set-Cookie"):
+            self.cookies |= {name: cookie.coded_value for name, cookie in SimpleCookie(header).items()}
         return response
 
     def get(self, path):

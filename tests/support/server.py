@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -22,6 +23,11 @@ def clean_environment(home, **extra):
     keep = {key: os.environ[key] for key in ("PATH", "SYSTEMROOT", "TMPDIR") if key in os.environ}
     homes = dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA"), str(home))
     return keep | homes | {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"} | extra
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def unique(prefix):
@@ -91,13 +97,23 @@ class Server:
         assert response.status == 200, response.data
         return response.json()["version"]
 
-    def skill(self, package, body="Do the thing.\n", version=None, *, needs=None, files=None, **words):
+    def skill(
+        self,
+        package,
+        body="Do the thing.\n",
+        version=None,
+        *,
+        needs=None,
+        files=None,
+        by=ADMIN_TOKEN,
+        **words,
+    ):
         files = {"SKILL.md": skill_text(package.split("/")[1], body, **words), **(files or {})}
         if needs:
             files["skillpack.toml"] = "[dependencies]\n" + "".join(
                 f'"{k}" = "{v}"\n' for k, v in needs.items()
             )
-        return self.publish(package, files, version=version)
+        return self.publish(package, files, by, version=version)
 
     def rule(self, package, body="Be brief.\n", version=None, *, header="alwaysApply: true", files=None):
         return self.publish(
@@ -106,6 +122,13 @@ class Server:
 
     def namespace(self, visibility="internal", **settings):
         return self.api("POST", "/namespaces", name=unique("ns"), visibility=visibility, **settings)["name"]
+
+    def state(self, package, version):
+        return next(
+            each["state"]
+            for each in self.api("GET", f"/packages/{package}")["versions"]
+            if each["version"] == version
+        )
 
     def user(self, **roles):
         """A new user's name and token. Roles are given as `publisher=namespace`."""

@@ -32,7 +32,7 @@ def test_a_rules_text_and_globs_can_be_edited_in_any_dialect(cli, server, ns, co
     cli.write({copy: cli.read(copy).replace("brief", "kind").replace("*.py", "*.go")})
     cli("publish", f"{ns}/rule")
     cli("update")
-    assert cli.read(".agents/rules/rule.md") == "Be kind.\n"
+    assert cli.read(".agents/rules/rule.md").endswith("---\nBe kind.\n")
     assert "`*.go`" in cli.read("AGENTS.md")
     cli("status", "--check")
 

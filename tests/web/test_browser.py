@@ -138,6 +138,59 @@ def test_a_terminal_signs_in_through_the_browser(page, server, sign_in, cli, but
     assert (name in cli("whoami", code=code).out) == (code == 0)
 
 
+def test_publish_review_approve_and_promote(page, server, sign_in, cli, axe):
+    ns = server.namespace(review=True)
+    sign_in(server.user(reader=ns)[0])
+    page.goto(f"/-/publish?namespace={ns}")
+    page.get_by_label("Name", exact=True).fill("deploy")
+    page.locator("textarea").fill("Ship it\U000e0068\U000e0069.")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Propose 0.1.0").click()
+    page.get_by_role("link", name="Review", exact=True).click()
+    expect(page.get_by_role("button", name="Withdraw")).to_be_visible()
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+
+    sign_in(server.user(reviewer=ns)[0])
+    page.get_by_role("link", name="Team").click()
+    page.get_by_role("link", name=f"{ns}/deploy 0.1.0").click()
+    expect(page.locator(".notice.bad").last).to_contain_text("say 'hi'")
+    expect(page.locator("main")).to_contain_text("Ship it<U+E0068><U+E0069>.")
+    assert axe(page) == []
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_role("link", name="Manage").click()
+    page.get_by_role("button", name="Promote").click()
+    expect(page.locator(".results .badge.channel")).to_have_text("stable")
+    assert f"+ {ns}/deploy 0.1.0" in cli("add", f"{ns}/deploy@stable").out
+
+
+def test_an_administrator_sets_up_a_namespace_and_a_ci_account(page, server, sign_in, ns):
+    sign_in(server.api("POST", "/users", name=unique("boss"), admin=True)["user"])
+    page.goto("/-/admin")
+    page.get_by_label("New user").fill(f"{ns}-ci")
+    page.get_by_label("For").select_option("CI")
+    page.get_by_role("button", name="Add the user").click()
+    page.get_by_label("What is the new token for?").fill("pipeline")
+    page.get_by_label("It may").select_option("Read and publish")
+    page.get_by_label("Only in these namespaces").fill(f"{ns}, other")
+    page.get_by_role("button", name="Create a token").click()
+    token = page.locator(".notice code").inner_text()
+    expect(page.locator(".results")).to_contain_text(f"publish in {ns}, other, until")
+    page.goto("/-/admin")
+    page.get_by_label("New namespace").fill(ns)
+    page.get_by_role("button", name="Create it").click()
+    page.get_by_label("User").fill(f"{ns}-ci")
+    page.get_by_label("Role").select_option("publisher")
+    page.get_by_role("button", name="Give the role").click()
+    assert server.upload(f"{ns}/demo", token=token).json()["status"] == "published"
+    page.get_by_role("button", name=f"Remove {ns}-ci").click()
+    page.goto("/-/audit")
+    page.get_by_label("Namespace").fill(ns)
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator("td:nth-child(3)")).to_have_text(
+        ["member.remove", "version.publish", "member.add", "namespace.create"]
+    )
+
+
 def test_scripts_in_a_package_stay_inert(page, server):
     ns, attack = server.namespace("public"), "<img src=x onerror=alert(1)><script>alert(2)</script>"
     svg = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(3)"><script>alert(4)</script></svg>'
@@ -178,3 +231,7 @@ def test_every_page_is_accessible_and_fits_its_screen(page, server, sign_in, pub
     check("/", "/?q=giraffe", "/-/login", invitation(server, name), f"/{unique('missing')}")
     sign_in(name)
     check(f"/{public}", *(f"/{public}/guide{tab}" for tab in tabs), "/-/account", "/-/publish", device)
+    server.api("PATCH", f"/users/{name}", admin=True)
+    server.api("PUT", "/usage", project="shop", locked={f"{public}/guide": "1.0.0"})
+    check(f"/{public}/guide/manage", f"/-/namespaces/{public}", "/-/admin", f"/-/users/{name}")
+    check("/-/reviews", f"/-/usage?namespace={public}", "/-/audit")

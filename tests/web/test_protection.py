@@ -25,7 +25,7 @@ def test_a_form_needs_its_own_token_and_our_origin(server):
 def test_a_cookie_is_no_api_token(server):
     visitor = Visitor(server, server.user()[0])
     assert visitor.get("/api/v1/whoami").status == 401
-    assert server.request("GET", "/whoami", visitor.cookie.partition("=")[2]).status == 401
+    assert server.request("GET", "/whoami", visitor.cookies["skillsync_session"]).status == 401
 
 
 def test_guessing_a_password_is_throttled(server):

@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -80,17 +81,20 @@ class Visit:
         ours = target.startswith("/") and target[1:2] not in ("/", "\\") and target.isprintable()
         return self._finish(RedirectResponse(self._prefix + (target if ours else "/"), 303))
 
+    def put_cookie(self, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+        response.set_cookie(
+            name,
+            value,
+            max_age=int(lifetime.total_seconds()) if value else 0,
+            path=self._prefix or "/",
+            secure=self.origin.startswith("https:"),
+            httponly=True,
+            samesite="lax",
+        )
+
     def _finish(self, response: Response) -> Response:
         if self._cookie_changed:
-            response.set_cookie(
-                COOKIE,
-                self.cookie,
-                max_age=int(SESSION_LIFETIME.total_seconds()) if self.cookie else 0,
-                path=self._prefix or "/",
-                secure=self.origin.startswith("https:"),
-                httponly=True,
-                samesite="lax",
-            )
+            self.put_cookie(response, COOKIE, self.cookie, SESSION_LIFETIME)
         if self.viewer.name:
             response.headers["Cache-Control"] = "no-store"
         return response

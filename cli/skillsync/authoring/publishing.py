@@ -48,6 +48,14 @@ class Result:
         self.findings += findings
         self.warnings += map(str, findings)
 
+    def note_scan(self, findings: Sequence[Finding]) -> None:
+        self.note(findings)
+        if rules := sorted({finding.rule for finding in findings if finding.blocking}):
+            self.error, self.code = f"the scanner stops it ({', '.join(rules)})", "scanner"
+            self.hint = (
+                "mend it and publish again; if it is harmless, a reviewer can approve the pending version"
+            )
+
 
 @dataclass
 class Candidate:
@@ -160,5 +168,6 @@ def publish_all(client: Client, candidates: Sequence[Candidate], options: Publis
             else:
                 result.version, result.status = answer.version, answer.status
                 result.warnings += answer.warnings
+                result.note_scan(list(map(draft.as_typed, answer.findings)))
                 done[answer.package] = answer.version
             advance()

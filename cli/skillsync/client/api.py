@@ -23,7 +23,13 @@ class Client:
         return self.connection.transport.json(method, path, payload, given)
 
     def ask(
-        self, model: type[Answer], method: str, path: str, body: BaseModel | bytes | None = None, **query: Any
+        self,
+        model: type[Answer],
+        method: str,
+        path: str,
+        body: BaseModel | bytes | None = None,
+        /,
+        **query: Any,
     ) -> Answer:
         try:
             return model.model_validate(self.call(method, path, body, **query))

@@ -1,6 +1,5 @@
 """A connection that is opened only if something needs it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -37,6 +36,11 @@ class Connection:
     def transport(self) -> "Transport":
         return self._open(None)
 
+    @cached_property
+    def impatient(self) -> "Transport":
+        """For what a pull can do without."""
+        return self._open(CHECK_SECONDS)
+
     def _open(self, patience: float | None) -> "Transport":
         if self.offline:
             hint = "run it once without --offline"
@@ -44,24 +48,3 @@ class Connection:
         from skillsync.client.transport import Transport
 
         return Transport(self.url, self.token, patience=patience)
-
-    def warnings_about(self, locked: Mapping[str, str]) -> list[str]:
-        """Ask whether anything has happened to these versions. Getting no answer is only a warning."""
-        if self.offline or not locked:
-            return []
-        try:
-            answer = self._open(CHECK_SECONDS).json("POST", "/check", {"locked": locked})
-            return [_explain(notice) for notice in answer["notices"]]
-        except SkillsyncError as error:
-            return [f"{error.message}, so nothing was checked for changes there"]
-        except (KeyError, TypeError):
-            return [f"{self.url} did not answer as a skillsync registry does"]
-
-
-def _explain(notice: Mapping[str, str]) -> str:
-    package, state = notice["package"], notice["state"]
-    reason = f" ({notice['reason']})" if notice["reason"] else ""
-    if state == "missing":
-        return f"the registry no longer shows you {package} {notice['version']}"
-    advice = f"; `skillsync update {package}` moves off it" if state == "yanked" else ""
-    return f"{package} {notice['version']} is {state}{reason}{advice}"

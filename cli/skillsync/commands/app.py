@@ -13,10 +13,11 @@ from skillsync_schemas import __version__
 _COMMANDS = {
     "Use packages": {"project": "init add remove update pull"},
     "See what is installed": {"inspect": "list_ status diff outdated", "maintain": "restore cache"},
-    "Find and publish": {"browse": "search info", "authoring": "new validate publish yank deprecate"},
+    "Find and publish": {"browse": "search info", "authoring": "new validate publish"},
+    "Control what ships": {"lifecycle": "review promote yank block deprecate", "oversight": "usage audit"},
     "Move in and out": {"importing": "import_", "exporting": "export"},
-    "Sign in": {"account": "login logout whoami", "access": "token"},
-    "Run a registry": {"serve": "serve", "access": "user namespace member"},
+    "Sign in": {"account": "login logout whoami", "users": "token"},
+    "Run a registry": {"serve": "serve", "users": "user", "namespaces": "namespace member"},
 }
 
 

@@ -31,10 +31,8 @@ from skillsync_schemas.authoring.draft import Draft
 from skillsync_schemas.authoring.lint import lint
 from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.manifest import Kind
-from skillsync_schemas.names import check_local_name, check_name, short_name
-
-Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
-Reason = Annotated[str, typer.Option(help="Shown to the people who use it.", show_default=False)]
+from skillsync_schemas.names import check_local_name, short_name
+from skillsync_schemas.scanning.scanner import scan
 
 
 def new(
@@ -74,8 +72,9 @@ def validate(
                     ("green", "fixed:"), " ", located(replace(finding, fix=None, repaired=False), result.path)
                 )
             findings = lint(candidate.load())
-        result.status = "valid"
         result.note(findings)
+        result.note_scan(list(map(draft.as_typed, scan(draft.package))))
+        result.status = "failed" if result.error else "valid"
     results = [candidate.result for candidate in candidates]
     for result in results:
         result.package = result.package and result.package.removeprefix(f"{ANY_NAMESPACE}/")
@@ -104,6 +103,9 @@ def publish(
         versions.Bump | None, typer.Option(help="Raise this part of the highest version.")
     ] = None,
     notes: Annotated[str, typer.Option("--notes", "-m", help="Release notes.", show_default=False)] = "",
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Send it for review. Read access is enough.")
+    ] = False,
     dry_run: DryRun = False,
     registry: RegistryUrl = None,
     is_global: Global = False,
@@ -113,7 +115,7 @@ def publish(
     if version and bump:
         raise typer.BadParameter("it cannot go with --version", param_hint="--bump")
     client = options.connect(registry, is_global=is_global)
-    chosen = api.PublishOptions(version=version, bump=bump, notes=notes, dry_run=dry_run)
+    chosen = api.PublishOptions(version=version, bump=bump, notes=notes, propose=propose, dry_run=dry_run)
     scope = Scope.find(is_global=is_global)
     installed = {path: found for path in paths if not namespace and (found := installed_at(scope, path))}
     edited = list(_edited(client, installed, is_global))
@@ -131,7 +133,7 @@ def _edited(
     if not installed:
         return
     with options.workspace(is_global, writing=False) as workspace:
-        sync = Sync(workspace)
+        sync = Sync(workspace, ask=False)
         for path, (package, key) in installed.items():
 
             def load(package: str = package, key: str | None = key) -> Draft:
@@ -156,32 +158,3 @@ def _finish(results: Sequence[Result], as_json: bool, *, dry_run: bool = False) 
     show_results(results, as_json=as_json, dry_run=dry_run)
     if any(result.error for result in results):
         raise typer.Exit(1)
-
-
-def yank(
-    release: Annotated[str, typer.Argument(metavar="PACKAGE@VERSION", show_default=False)],
-    undo: Undo = False,
-    reason: Reason = "",
-    registry: RegistryUrl = None,
-    as_json: Json = False,
-) -> None:
-    """Stop a version from being chosen. Locks that have it keep working."""
-    package, version = options.split_version(release, required=True)
-    request = ("DELETE", None) if undo else ("PUT", api.Reason(reason=reason))
-    options.connect(registry).call(request[0], f"/packages/{package}/{version}/yank", request[1])
-    result = {"package": package, "version": version, "state": "published" if undo else "yanked"}
-    options.done(as_json, result, f"{package} {version} is {'no longer ' * undo}yanked.")
-
-
-def deprecate(
-    package: Annotated[str, typer.Argument(show_default=False, callback=options.checked(check_name))],
-    undo: Undo = False,
-    reason: Reason = "",
-    registry: RegistryUrl = None,
-    as_json: Json = False,
-) -> None:
-    """Tell a package's users to move on. It can still be installed."""
-    request = ("DELETE", None) if undo else ("PUT", api.Reason(reason=reason))
-    options.connect(registry).call(request[0], f"/packages/{package}/deprecation", request[1])
-    result = {"package": package, "deprecated": not undo}
-    options.done(as_json, result, f"{package} is {'no longer ' * undo}deprecated.")

@@ -55,6 +55,8 @@ def info(
     source = next(each.source for each in found.versions if each.version == found.version)
     facts = {
         "deprecated": "" if found.deprecated is None else found.deprecated or "yes",
+        "successor": found.successor or "",
+        "channels": ", ".join(f"{name} {version}" for name, version in found.channels.items()),
         "tags": ", ".join(found.tags),
         "needs": ", ".join(f"{name} {allowed}" for name, allowed in found.dependencies.items()),
         "source": f"{source.repository} at {source.commit[:10]}, {source.path}" if source else "",

@@ -70,7 +70,7 @@ def status(
     elif drift:
         terminal.table(drift, cut=False)
         states = {row[1] for row in drift}
-        if states - {"edited", "held"}:
+        if states - {"edited", "held", "blocked"}:
             terminal.hint(f"`skillsync pull{workspace.scope.flag}` brings it up to date")
         if "edited" in states:
             terminal.hint("`skillsync diff` shows your edits, and `skillsync publish PACKAGE` shares them")
@@ -86,11 +86,11 @@ def status(
 def _drift(outcome: Outcome) -> Iterable[list[str]]:
     state = {"added": "missing", "restored": "missing", "updated": "behind", "removed": "unwanted"}
     if outcome.error:
-        yield [outcome.package, "held", outcome.error]
+        yield [outcome.package, outcome.status, outcome.error]
     for path in outcome.edited + outcome.merged:
         yield [outcome.package, "edited", path]
     for path in outcome.written:
-        yield [outcome.package, state[outcome.status], path]
+        yield [outcome.package, state.get(outcome.status, "unwanted"), path]
 
 
 def diff(
@@ -106,7 +106,7 @@ def diff(
         if update:
             diffs = update_diffs(workspace, packages or [])
         else:
-            sync = Sync(workspace)
+            sync = Sync(workspace, ask=False)
             names = (
                 changes.matching(workspace, packages) if packages else [o.package for o in sync.plan.outcomes]
             )

@@ -1,10 +1,11 @@
 """Options and argument types that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Annotated, Any
 
 import typer
+from pydantic import BaseModel
 
 from skillsync import terminal
 from skillsync.client.api import Client
@@ -86,3 +87,19 @@ def done(as_json: bool, result: object, message: str) -> None:
         terminal.out_json(result)
     else:
         terminal.say(message)
+
+
+def listing(
+    as_json: bool, result: BaseModel, rows: Sequence[Sequence[str]], when_empty: str = "None."
+) -> None:
+    if as_json:
+        terminal.out_json(result.model_dump(mode="json"))
+    elif rows:
+        terminal.table(rows)
+    else:
+        terminal.say(when_empty)
+
+
+def words(given: Sequence[str] | None) -> list[str]:
+    """The values of an option that can be repeated, or given a list with commas."""
+    return list(dict.fromkeys(part.strip().lower() for each in given or [] for part in each.split(",")))

@@ -9,7 +9,7 @@ from skillsync import terminal
 from skillsync.authoring.publishing import Result
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.diffs import FileDiff
-from skillsync_schemas.text import count
+from skillsync_schemas.text import count, reveal
 
 _SIGNS = {"published": ("green", " + "), "pending": ("yellow", " ? ")}
 
@@ -17,7 +17,7 @@ _SIGNS = {"published": ("green", " + "), "pending": ("yellow", " ? ")}
 def show_results(results: Sequence[Result], *, as_json: bool, dry_run: bool = False) -> None:
     """With `as_json`, only the errors, which go to stderr."""
     for result in [] if as_json else results:
-        if not result.error:
+        if result.status != "failed":
             remark = {"published": "", "pending": " (waiting for review)"}.get(
                 result.status, f" ({result.status})"
             )
@@ -62,4 +62,4 @@ def show_diff(file: FileDiff) -> None:
 
 def show_hunks(lines: Sequence[str], indent: str = "") -> None:
     for line in lines:
-        terminal.out(indent, ({"+": "green", "-": "red", "@": "cyan"}.get(line[:1], ""), line))
+        terminal.out(indent, ({"+": "green", "-": "red", "@": "cyan"}.get(line[:1], ""), reveal(line)))

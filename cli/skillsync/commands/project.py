@@ -39,7 +39,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Start a skillsync.toml in this folder."""
-    targets = list(dict.fromkeys(part.strip().lower() for each in target or [] for part in each.split(",")))
+    targets = options.words(target)
     check_targets(targets)
     scope = Scope.of_user() if is_global else Scope(Path.cwd().resolve())
     with open_workspace(scope, Connection(registry), writing=True, create=True) as workspace:
@@ -79,7 +79,8 @@ def add(
     specs: Annotated[
         list[str],
         typer.Argument(
-            metavar="SPEC...", help="team/name, team/name@^1.2, or 'team/*' for a whole namespace."
+            metavar="SPEC...",
+            help="team/name, team/name@^1.2, team/name@stable, or 'team/*' for a whole namespace.",
         ),
     ],
     alias: Annotated[

@@ -20,7 +20,7 @@ class Spec:
     @classmethod
     def parse(cls, text: str) -> "Spec":
         pattern, _, allowed = text.partition("@")
-        return cls(check_pattern(pattern), versions.check_range(allowed) if allowed else None)
+        return cls(check_pattern(pattern), versions.check_requirement(allowed) if allowed else None)
 
 
 def start(workspace: Workspace, targets: Sequence[str] = (), gitignore: bool = False) -> None:

@@ -33,10 +33,19 @@ class RemoteIndex:
     def published(self, package: str) -> list[str]:
         return [each.version for each in self.versions(package) if each.state == "published"]
 
+    def channel(self, package: str, channel: str) -> str | None:
+        """The version that it points at, if that can be installed."""
+        known = self.versions(package)
+        return next(
+            (each.version for each in known if channel in each.channels and each.state == "published"), None
+        )
+
     def members(self, wildcard: str, allowed: str) -> set[str]:
         if self._unasked:
             self._fetch()
         inside = (name for name in self._known if namespace_of(name) == namespace_of(wildcard))
+        if versions.is_channel(allowed):
+            return {name for name in inside if self.channel(name, allowed)}
         return {name for name in inside if any(versions.satisfies(v, allowed) for v in self.published(name))}
 
 
@@ -56,7 +65,7 @@ def make_lock(
             package.name
             for package in locked
             if namespace_of(package.name) == namespace_of(wildcard)
-            and versions.satisfies(package.version, allowed)
+            and (versions.is_channel(allowed) or versions.satisfies(package.version, allowed))
         }
         answered = any(
             lock.requires.get(wildcard) == allowed and set(lock.exclude) <= set(project.exclude)
@@ -66,12 +75,43 @@ def make_lock(
             # A member that has since been yanked whole is dropped; one that is only out of sight is kept.
             members = index.members(wildcard, allowed) | {m for m in members if not index.versions(m)}
             if not members:
+                where = f" in the channel {allowed}" if versions.is_channel(allowed) else ""
                 raise NotFound(
-                    f"{wildcard} matches no package that you may see",
+                    f"{wildcard} matches no package{where} that you may see",
                     hint="check the namespace, and that you are signed in with `skillsync whoami`",
                 )
         if wildcard in upgrade:
             upgrade |= members
         wants = dict.fromkeys(members - set(project.exclude), allowed) | wants
+
+    for name, allowed in wants.items():
+        if versions.is_channel(allowed):
+            wants[name] = _follow(name, allowed, index, earlier, moving=name in upgrade)
     packages = resolve([Want(*want) for want in sorted(wants.items())], index.versions, locked, upgrade)
     return Lock(requires=ranges, exclude=project.exclude, package=packages)
+
+
+def _follow(name: str, channel: str, index: RemoteIndex, earlier: Sequence[Lock], *, moving: bool) -> str:
+    """The one version that a channel stands for: the locked one, until an update asks the registry again."""
+    following = (
+        lock
+        for lock in earlier
+        if lock.requires.get(name, lock.requires.get(f"{namespace_of(name)}/*")) == channel
+    )
+    kept = versions.latest(
+        package.version for lock in following for package in lock.packages if package.name == name
+    )
+    if version := (None if kept and not moving else index.channel(name, channel)) or kept:
+        return version
+    if not index.versions(name):
+        return "*"  # the resolver explains that it is missing
+    channels = sorted(
+        each for known in index.versions(name) if known.state == "published" for each in known.channels
+    )
+    raise NotFound(
+        f"{name} has no published version in a channel {channel!r}",
+        hint=f"its channels are {', '.join(channels)}"
+        if channels
+        else "it has none; use a range such as ^1.2 or *",
+        code="no-channel",
+    )

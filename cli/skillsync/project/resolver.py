@@ -80,7 +80,9 @@ class _Provider(resolvelib.AbstractProvider[Want, LockedPackage, str]):
         published = [each for each in self._lookup(name) if each.state == "published"]
         for each in sorted(published, key=lambda each: versions.order(each.version), reverse=True):
             # A locked digest is never swapped for another under the same number.
-            yield pinned.get(each.version) or LockedPackage(name=name, **each.model_dump(exclude={"state"}))
+            yield pinned.get(each.version) or LockedPackage(
+                name=name, **each.model_dump(exclude={"state", "channels"})
+            )
         yield from locked  # a yanked version still serves the lock that has it
 
     def is_satisfied_by(self, requirement: Want, candidate: LockedPackage) -> bool:

@@ -30,6 +30,12 @@ class Workspace:
         self.earlier_locks: list[Lock] = []
         """The lock on disk; or both sides of it, after `salvage_lock`."""
 
+    @property
+    def reported_name(self) -> str | None:
+        """What the registry is told that this project is called; None if it is told nothing."""
+        default = "(personal)" if self.scope.is_global else self.scope.root.name[:100]
+        return (self.project.name or default) if self.project.report else None
+
     def edit(self, data: bytes) -> None:
         self.project, self.project_data = ProjectFile.parse(data), data
 

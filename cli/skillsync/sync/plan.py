@@ -75,7 +75,7 @@ class Planner:
                 units += want.units if want else []
                 packages |= {name: want.installed} if want and want.installed else {}
             outcomes.append(outcome)
-        return Plan(outcomes, changes, Receipt(packages=packages, units=units, folders=receipt.folders))
+        return Plan(outcomes, changes, receipt.model_copy(update={"packages": packages, "units": units}))
 
     def _package(
         self,

@@ -1,8 +1,10 @@
 """One sync, from a workspace's lock to the agents' folders."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
+from skillsync.client import news
 from skillsync.project.scope import LOCK_FILE, PROJECT_FILE
 from skillsync.project.workspace import Workspace
 from skillsync.sync import journal, quick
@@ -10,46 +12,75 @@ from skillsync.sync.adoption import adopt_earlier
 from skillsync.sync.apply import apply
 from skillsync.sync.disk import Disk
 from skillsync.sync.plan import Plan, Planner
+from skillsync.sync.recall import Recall
 from skillsync.sync.receipt import RECEIPT, Receipt
 from skillsync.sync.report import Report
 from skillsync.sync.wanted import Renderer
 from skillsync_schemas.adapters.agents import AGENTS_MD, CODEX_BUDGET
+from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.project import ProjectFile
 
 
 class Sync:
     """The plan that pull, `--dry-run`, status and diff all share."""
 
-    def __init__(self, workspace: Workspace, force: Collection[str] = ()) -> None:
+    def __init__(self, workspace: Workspace, force: Collection[str] = (), *, ask: bool = True) -> None:
         self.workspace, scope = workspace, workspace.scope
         self.renderer = Renderer(scope, workspace.project, workspace.store)
         self.disk = Disk(scope)
         receipt = Receipt.load(scope)
-        wanted = self.wanted = self.renderer.wanted(workspace.lock.packages, receipt)
+        recall = self._recall = Recall(workspace, receipt, self.renderer, ask=ask)
+        allowed = [
+            each for each in workspace.lock.packages if self.renderer.origin(each) not in recall.blocked
+        ]
+        wanted = self.wanted = self.renderer.wanted(allowed, receipt)
         if workspace.unsaved():
             earlier = ProjectFile.parse(workspace.saved[PROJECT_FILE] or b"")
             origins = {want.origin for want in wanted}
             receipt = adopt_earlier(
                 receipt, workspace.earlier_locks, earlier, origins, self.renderer, self.disk
             )
-        self.receipt = receipt
+        self.receipt = receipt = recall.widen(receipt, self.disk)
         self.render = lru_cache(maxsize=2)(self.renderer.render)  # a merge needs the old version and the new
-        self.plan: Plan = Planner(scope, self.disk, self.render, force).plan(wanted, receipt)
+        self.plan: Plan = Planner(scope, self.disk, self.render, {*force, *recall.packages}).plan(
+            wanted, receipt
+        )
+        recall.explain(self.plan)
+        self.warnings = recall.news.warnings
 
     def preview(self) -> Report:
-        return Report(self.plan.outcomes, dry_run=True)
+        return Report(self.plan.outcomes, [*self._new_abilities(), *self.warnings], dry_run=True)
 
     def run(self) -> Report:
         workspace, scope, plan = self.workspace, self.workspace.scope, self.plan
         list(workspace.store.as_fetched({change.unit.origin for change in plan.changes if change.writes}))
         files = {name: (workspace.saved[name], data) for name, data in workspace.unsaved().items()}
         backup = apply(scope, plan, self.disk, self.renderer.render, files)
-        report = Report(plan.outcomes, self._budget_warnings(), scope.show(backup) if backup else None)
+        for origin in self._recall.blocked:
+            workspace.store.forget(origin)  # so that no other checkout installs it offline
+        warnings = [*self._new_abilities(), *self._budget_warnings(), *self.warnings]
+        report = Report(plan.outcomes, warnings, scope.show(backup) if backup else None)
         if not report.failed:
             self._stamp(report)
-        locked = {package.name: package.version for package in workspace.lock.packages}
-        report.warnings += workspace.client.connection.warnings_about(locked)
+        if self._recall.news.answered:
+            locked = {package.name: package.version for package in workspace.lock.packages}
+            on_disk = dict.fromkeys(locked) | {
+                name: each.version for name, each in plan.receipt.packages.items()
+            }
+            differing = {name: version for name, version in on_disk.items() if version != locked.get(name)}
+            news.report_usage(workspace.client.connection, workspace.reported_name, locked, differing)
         return report
+
+    def _new_abilities(self) -> Iterator[str]:
+        store, before = self.workspace.store, {unit.origin.name: unit.origin for unit in self.receipt.units}
+        updated = {outcome.package for outcome in self.plan.outcomes if outcome.status == "updated"}
+        for new in (want.origin for want in self.wanted if want.origin.name in updated & before.keys()):
+            from skillsync_schemas.scanning.abilities import abilities_of
+
+            with suppress(SkillsyncError):  # the old version may be out of reach
+                old = abilities_of(store.get(before[new.name]))
+                if gained := abilities_of(store.get(new)).beyond(old):
+                    yield f"{new.name} {new.version} can do more than before: it {'; it '.join(gained)}"
 
     def _stamp(self, report: Report) -> None:
         workspace, scope, receipt = self.workspace, self.workspace.scope, self.plan.receipt
@@ -62,7 +93,9 @@ class Sync:
             seen |= quick.looks(f"{place}/{name}" if name else place for name in unit.files)
         # Git may have switched branches during this sync, and then the stamp would vouch for the wrong lock.
         if workspace.is_on_disk():
-            quick.write_stamp(scope, seen, workspace.project.registry, report.settled())
+            quick.write_stamp(
+                scope, seen, workspace.project.registry, workspace.reported_name, report.settled()
+            )
 
     def _budget_warnings(self) -> list[str]:
         scope = self.workspace.scope

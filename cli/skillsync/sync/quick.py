@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from skillsync.client import news
 from skillsync.client.connection import Connection
 from skillsync.files import read_if_present, write_atomically
 from skillsync.project.scope import Scope
@@ -36,11 +37,14 @@ def looks(paths: Iterable[Path | str]) -> dict[str, str]:
     return {str(path): _look(str(path)) for path in paths}
 
 
-def write_stamp(scope: Scope, seen: dict[str, str], registry: str | None, report: Report) -> None:
+def write_stamp(
+    scope: Scope, seen: dict[str, str], registry: str | None, project: str | None, report: Report
+) -> None:
     stamp = {
         "format": 1,
         "by": _made_by(scope),
         "registry": registry,
+        "project": project,
         "report": asdict(report),
         "files": seen,
     }
@@ -61,9 +65,15 @@ def quick_pull(*, is_global: bool, offline: bool) -> Report | None:
         stamp = json.loads((scope.state / _STAMP).read_bytes())
         if stamp["by"] != _made_by(scope) or looks(stamp["files"]) != stamp["files"]:
             return None
-        report, registry = Report.from_dict(stamp["report"]), stamp["registry"]
+        report, registry, project = Report.from_dict(stamp["report"]), stamp["registry"], stamp["project"]
     except (OSError, ValueError, KeyError, TypeError):
         return None
     locked = {outcome.package: outcome.version or "" for outcome in report.packages}
-    report.warnings = Connection(project=registry, offline=offline).warnings_about(locked)
+    connection = Connection(project=registry, offline=offline)
+    heard = news.ask(connection, locked, {})
+    if heard.blocked:
+        return None
+    if heard.answered:
+        news.report_usage(connection, project, locked, {})
+    report.warnings = heard.warnings
     return report

@@ -87,6 +87,8 @@ class Receipt(Record):
     units: list[Unit] = []
     folders: list[str] = []
     """Those that we made, to remove when they are empty."""
+    blocked: dict[str, str] = {}
+    """Reasons by `package@version`, so that a recalled version stays out while the registry is out of reach."""
 
     @classmethod
     def load(cls, scope: Scope) -> Self:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from skillsync import terminal
 from skillsync_schemas.text import count
 
-Status = Literal["added", "updated", "removed", "restored", "adopted", "unchanged", "held"]
+Status = Literal["added", "updated", "removed", "restored", "adopted", "unchanged", "held", "blocked"]
 _SIGNS = {"added": ("green", " + "), "removed": ("red", " - "), "adopted": ("dim", " = ")}
 
 
@@ -31,7 +31,12 @@ class Outcome:
         label = f" {self.previous} → {self.version}" if moved else f" {self.version or self.previous or ''}"
         remark = {"restored": "restored", "adopted": "already there"}.get(self.status, "")
         remark = "your edit was merged" if self.merged else remark
-        if self.status not in ("unchanged", "held"):
+        if self.status == "blocked":
+            if self.written:
+                terminal.out(
+                    _SIGNS["removed"], ("bold", self.package), f" {self.version}", ("dim", " (blocked)")
+                )
+        elif self.status not in ("unchanged", "held"):
             sign = _SIGNS.get(self.status, ("yellow", " ~ "))
             terminal.out(sign, ("bold", self.package), label, ("dim", f" ({remark})" if remark else ""))
         for path in self.edited:
@@ -56,7 +61,7 @@ class Report:
 
     @property
     def failed(self) -> bool:
-        return any(outcome.status == "held" for outcome in self.packages)
+        return any(outcome.error for outcome in self.packages)
 
     def settled(self) -> "Report":
         """What the next pull will report if nothing changes."""

@@ -18,6 +18,7 @@ from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.package import Package
 
 GITIGNORE = ".gitignore"
 
@@ -94,14 +95,15 @@ class Renderer:
         return Wanted(origin, installed, units, rendered.notes)
 
     def render(self, origin: Origin) -> Rendered:
-        scope, package = self._scope, self._store.get(origin)
+        return self.render_as(self._store.get(origin), origin.alias)
+
+    def render_as(self, package: Package, name: str) -> Rendered:
+        scope = self._scope
         if (needed := package.manifest.requires_skillsync) and not versions.satisfies(__version__, needed):
             message = f"it needs skillsync {needed}, and this is {__version__}"
             raise NeedsNewerSkillsync(message, hint="upgrade skillsync")
         refer = (lambda path: scope.locate(path).as_posix()) if scope.is_global else str
-        outputs, notes = adapters.render(
-            package, Context(origin.alias, self._project, scope.is_global, refer)
-        )
+        outputs, notes = adapters.render(package, Context(name, self._project, scope.is_global, refer))
         paths = [output.path for output in outputs]
         placed = self._place(outputs)
         own = [

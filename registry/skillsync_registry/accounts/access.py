@@ -1,19 +1,29 @@
 """The one visibility rule, and the checks on who may change what."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import get_args
 
-from sqlmodel import Session, col, or_, select
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, and_, col, or_, select, true
 from sqlmodel.sql.expression import SelectOfScalar
 
-from skillsync_registry.storage.tables import Namespace
-from skillsync_schemas.api import Role
+from skillsync_registry.storage.tables import Listing, Namespace, Release
+from skillsync_schemas.api import Action, Role
 from skillsync_schemas.errors import Forbidden, NotFound, Unauthorized
 
-ROLES: tuple[str, ...] = get_args(Role)
+ROLES: tuple[Role, ...] = get_args(Role)
 """Each role can do all that the ones before it can."""
+SERVED = ("published", "yanked", "blocked")
+"""The states of a version that is, or has been, served. Others are known only to their author and the reviewers."""
 SIGN_IN = "sign in with `skillsync login`, or set SKILLSYNC_REGISTRY and SKILLSYNC_TOKEN"
+_ACTIONS: dict[Role, Action] = {
+    "reader": "read",
+    "publisher": "publish",
+    "reviewer": "review",
+    "owner": "manage",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,11 @@ class Viewer:
     name: str | None = None
     admin: bool = False
     roles: Mapping[str, str] = field(default_factory=dict)
+    ci: bool = False
+    actions: Sequence[str] = ()
+    namespaces: Sequence[str] = ()
+    """With `actions`, the scope of the token in use. Empty means no limit."""
+    expires_at: datetime | None = None
 
     @property
     def user(self) -> str:
@@ -29,8 +44,26 @@ class Viewer:
             raise Unauthorized("this needs a token", hint=SIGN_IN)
         return self.name
 
+    def reaches(self, namespace: str) -> bool:
+        return not self.namespaces or namespace in self.namespaces
+
     def has_role(self, namespace: str, role: Role) -> bool:
-        return self.admin or self.roles.get(namespace) in ROLES[ROLES.index(role) :]
+        return self.reaches(namespace) and (
+            self.admin or self.roles.get(namespace) in ROLES[ROLES.index(role) :]
+        )
+
+    def has_role_somewhere(self, role: Role) -> bool:
+        return self.admin or any(self.has_role(namespace, role) for namespace in self.roles)
+
+    def require_scope(self, action: Action, namespace: str | None = None) -> None:
+        """With no namespace, the act is one on the whole registry."""
+        user = self.user
+        if action != "read" and self.actions and action not in self.actions:
+            raise Forbidden(
+                f"this token of {user} may not {action}", hint="use one with that scope", code="scope"
+            )
+        if self.namespaces and namespace not in self.namespaces:
+            raise Forbidden(f"this token of {user} is only for {', '.join(self.namespaces)}", code="scope")
 
 
 ANONYMOUS = Viewer()
@@ -38,15 +71,35 @@ SERVER = Viewer("(server)", admin=True)
 """The server acting for whoever runs it. No account can have this name."""
 
 
+def _has_role(viewer: Viewer, role: Role) -> ColumnElement[bool]:
+    if viewer.admin and not viewer.namespaces:
+        return true()
+    names = [name for name in (viewer.namespaces or viewer.roles) if viewer.has_role(name, role)]
+    return col(Namespace.name).in_(names)
+
+
+def names_with_role(viewer: Viewer, role: Role) -> SelectOfScalar[str]:
+    return select(Namespace.name).where(_has_role(viewer, role))
+
+
 def visible_namespaces(viewer: Viewer) -> SelectOfScalar[str]:
     """Every read of a package is narrowed by this query."""
-    names = select(Namespace.name)
-    if viewer.admin:
-        return names
-    open_to_viewer = ["public", "internal"] if viewer.name else ["public"]
-    return names.where(
-        or_(col(Namespace.visibility).in_(open_to_viewer), col(Namespace.name).in_(list(viewer.roles)))
+    ways = [col(Namespace.visibility) == "public", _has_role(viewer, "reader")]
+    if viewer.name:
+        in_scope = col(Namespace.name).in_(viewer.namespaces) if viewer.namespaces else true()
+        ways.append(and_(Namespace.visibility == "internal", in_scope))
+    return select(Namespace.name).where(or_(*ways))
+
+
+def visible_releases(viewer: Viewer) -> ColumnElement[bool]:
+    """For a query that joins releases to their listings."""
+    home = col(Listing.namespace)
+    is_own = and_(
+        Release.published_by == (viewer.name or ""),
+        home.in_(viewer.namespaces) if viewer.namespaces else true(),
     )
+    may_know = or_(col(Release.state).in_(SERVED), is_own, home.in_(names_with_role(viewer, "reviewer")))
+    return and_(home.in_(visible_namespaces(viewer)), may_know)
 
 
 def not_found(viewer: Viewer, what: str) -> NotFound:
@@ -64,10 +117,14 @@ def get_namespace(session: Session, viewer: Viewer, name: str) -> Namespace:
     return session.get_one(Namespace, name)
 
 
-def require_role(session: Session, viewer: Viewer, name: str, role: Role) -> Namespace:
+def require_role(
+    session: Session, viewer: Viewer, name: str, role: Role, action: Action | None = None
+) -> Namespace:
+    """The token needs the action that goes with the role, unless another is given."""
     user = viewer.user
     namespace = get_namespace(session, viewer, name)
-    if not viewer.has_role(name, role):
+    viewer.require_scope(action or _ACTIONS[role], name)
+    if role != "reader" and not viewer.has_role(name, role):
         raise Forbidden(
             f"this needs the {role} role in {name}, which {user} does not have",
             hint=f"an owner can run `skillsync member add {name} {user} --role {role}`",
@@ -75,7 +132,8 @@ def require_role(session: Session, viewer: Viewer, name: str, role: Role) -> Nam
     return namespace
 
 
-def require_admin(viewer: Viewer, action: str) -> None:
+def require_admin(viewer: Viewer, what: str, action: Action = "manage", namespace: str | None = None) -> None:
     user = viewer.user
     if not viewer.admin:
-        raise Forbidden(f"only an administrator can {action}, and {user} is not one")
+        raise Forbidden(f"only an administrator can {what}, and {user} is not one")
+    viewer.require_scope(action, namespace)

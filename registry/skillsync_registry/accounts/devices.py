@@ -9,7 +9,7 @@ from sqlmodel import Session, col, delete, select
 from skillsync_registry.accounts.access import Viewer
 from skillsync_registry.accounts.tokens import create_token, hashed
 from skillsync_registry.storage.tables import DeviceLogin, now
-from skillsync_schemas.api import DeviceCode, IssuedToken
+from skillsync_schemas.api import DeviceCode, IssuedToken, NewToken
 from skillsync_schemas.errors import NotFound, SkillsyncError
 
 LIFETIME = timedelta(minutes=10)
@@ -51,7 +51,7 @@ def answer(session: Session, viewer: Viewer, code: str, *, approve: bool) -> Non
         session.delete(login)
 
 
-def collect(session: Session, secret: str) -> IssuedToken:
+def collect(session: Session, secret: str, days: float) -> IssuedToken:
     """The token is made only now, so that it is never stored."""
     login = session.get(DeviceLogin, hashed(secret))
     if not login or login.expires_at < now():
@@ -60,6 +60,4 @@ def collect(session: Session, secret: str) -> IssuedToken:
     if not login.owner:
         raise SkillsyncError("the sign-in has not been approved yet", code="authorization-pending")
     session.delete(login)
-    return IssuedToken(
-        token=create_token(session, Viewer(login.owner), login.owner, login.name), user=login.owner
-    )
+    return create_token(session, Viewer(login.owner), NewToken(name=login.name, days=days))

@@ -7,6 +7,7 @@ from skillsync_registry.accounts.passwords import invite
 from skillsync_registry.accounts.tokens import create_token
 from skillsync_registry.accounts.users import add_user
 from skillsync_registry.storage.tables import User
+from skillsync_schemas.api import NewToken, NewUser
 
 FIRST_ADMIN = "admin"
 
@@ -15,12 +16,15 @@ def create_first_admin(session: Session, token: str | None) -> str | None:
     """On an empty database, add the administrator and return their token."""
     if session.exec(select(User)).first():
         return None
-    add_user(session, SERVER, FIRST_ADMIN, admin=True)
-    return create_token(session, SERVER, FIRST_ADMIN, "first start", token)
+    add_user(session, SERVER, NewUser(name=FIRST_ADMIN, admin=True))
+    return create_token(session, SERVER, NewToken(user=FIRST_ADMIN, name="first start"), token).token
 
 
 def first_admin_link(session: Session) -> str | None:
     """A sign-in link, for as long as no administrator can sign in to the catalog."""
-    if session.exec(select(User).where(col(User.admin), col(User.password_hash).is_not(None))).first():
+    admins = session.exec(select(User).where(col(User.admin), col(User.disabled).is_(False))).all()
+    if FIRST_ADMIN not in [user.name for user in admins] or any(
+        u.password_hash or u.sso_identity for u in admins
+    ):
         return None
     return invite(session, SERVER, FIRST_ADMIN)

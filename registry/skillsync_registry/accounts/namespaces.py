@@ -6,7 +6,7 @@ from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_admin, require_role, visible_namespaces
 from skillsync_registry.accounts.users import get_user
 from skillsync_registry.storage.tables import Member, Namespace
-from skillsync_schemas.api import NamespaceSettings, NewNamespace, Role
+from skillsync_schemas.api import Action, MemberInfo, NamespaceSettings, NewNamespace, Role
 from skillsync_schemas.errors import Conflict, Invalid, NotFound
 
 # A namespace's page is at /NAME, so it cannot share a name with a route.
@@ -18,8 +18,10 @@ def list_namespaces(session: Session, viewer: Viewer) -> list[Namespace]:
     return list(session.exec(query.order_by(Namespace.name)))
 
 
-def create_namespace(session: Session, viewer: Viewer, new: NewNamespace) -> Namespace:
-    require_admin(viewer, "create a namespace")
+def create_namespace(
+    session: Session, viewer: Viewer, new: NewNamespace, action: Action = "manage"
+) -> Namespace:
+    require_admin(viewer, "create a namespace", action, new.name)
     if new.name in RESERVED:
         raise Invalid(f"{new.name!r} cannot be a namespace: the server uses /{new.name}", code="bad-name")
     if session.get(Namespace, new.name):
@@ -28,29 +30,42 @@ def create_namespace(session: Session, viewer: Viewer, new: NewNamespace) -> Nam
     namespace = Namespace(**new.model_dump(exclude_none=True))
     session.add(namespace)
     session.flush()
-    audit.record(session, viewer, "namespace.create", new.name, new.name, visibility=namespace.visibility)
+    audit.record(
+        session,
+        viewer,
+        "namespace.create",
+        new.name,
+        new.name,
+        visibility=namespace.visibility,
+        review=namespace.review,
+    )
     return namespace
 
 
 def update_namespace(session: Session, viewer: Viewer, name: str, settings: NamespaceSettings) -> Namespace:
     namespace = require_role(session, viewer, name, "owner")
-    given = settings.model_dump(exclude_none=True)
-    if changes := {key: value for key, value in given.items() if getattr(namespace, key) != value}:
-        namespace.sqlmodel_update(changes)
-        audit.record(session, viewer, "namespace.set", name, name, **changes)
+    audit.change(session, viewer, "namespace.set", namespace, settings)
     return namespace
+
+
+def list_members(session: Session, viewer: Viewer, namespace: str) -> list[MemberInfo]:
+    require_role(session, viewer, namespace, "owner", "read")
+    members = session.exec(select(Member).where(Member.namespace == namespace).order_by(Member.account))
+    return [MemberInfo(user=member.account, role=member.role, sso=member.sso) for member in members]
 
 
 def set_member(session: Session, viewer: Viewer, namespace: str, user: str, role: Role) -> None:
     require_role(session, viewer, namespace, "owner")
     get_user(session, user)
-    session.merge(Member(account=user, namespace=namespace, role=role))
+    session.merge(Member(account=user, namespace=namespace, sso=False, role=role))
     audit.record(session, viewer, "member.add", user, namespace, role=role)
 
 
 def remove_member(session: Session, viewer: Viewer, namespace: str, user: str) -> None:
     require_role(session, viewer, namespace, "owner")
-    member = session.get(Member, (user, namespace))
+    member, from_sso = (session.get(Member, (user, namespace, sso)) for sso in (False, True))
+    if from_sso and not member:
+        raise Conflict(f"{user} has their role from single sign-on", hint="take them out of the group there")
     if not member:
         raise NotFound(f"{user} is not a member of {namespace}")
     session.delete(member)

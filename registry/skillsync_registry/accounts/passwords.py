@@ -14,7 +14,7 @@ from skillsync_registry.accounts.access import Viewer, require_admin
 from skillsync_registry.accounts.users import get_user
 from skillsync_registry.registry import Registry
 from skillsync_registry.storage.tables import Token, User, now
-from skillsync_schemas.errors import Invalid, NotFound, Unauthorized
+from skillsync_schemas.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
 
 SESSION_LIFETIME = timedelta(days=30)
 LINK_LIFETIME = timedelta(days=3)
@@ -40,7 +40,7 @@ def check_password(registry: Registry, name: str, password: str, address: str) -
     registry.throttle.hit("password", name)
     with registry.database.read() as session:
         user = session.get(User, name)
-    stored = user.password_hash if user else None
+    stored = user.password_hash if user and not user.disabled else None
     with _hashing:
         correct = _argon2.verify(_normal(password), stored or _decoy())
     if not (correct and stored):
@@ -53,8 +53,12 @@ def sign_in(registry: Registry, name: str, password: str, address: str) -> str:
     """Returns the secret of a new session."""
     check_password(registry, name, password, address)
     with registry.database.write() as session:
-        session.exec(delete(Token).where(col(Token.purpose) != "api", col(Token.expires_at) < now()))
-        return tokens.issue(session, name, "session", lifetime=SESSION_LIFETIME)
+        return start_session(session, name)
+
+
+def start_session(session: Session, name: str, lifetime: timedelta = SESSION_LIFETIME) -> str:
+    session.exec(delete(Token).where(col(Token.purpose) != "api", col(Token.expires_at) < now()))
+    return tokens.issue(session, name, "session", expires_at=now() + lifetime)
 
 
 def sign_out(session: Session, secret: str) -> None:
@@ -74,16 +78,25 @@ def set_password(session: Session, name: str, password: str) -> str:
     get_user(session, name).password_hash = _argon2.hash(_normal(password))
     _revoke(session, name, "session", "link")
     audit.record(session, Viewer(name), "user.password", name)
-    return tokens.issue(session, name, "session", lifetime=SESSION_LIFETIME)
+    return start_session(session, name)
 
 
 def invite(session: Session, viewer: Viewer, name: str) -> str:
     """The path of a page on which the user chooses a password. It replaces any earlier link."""
     require_admin(viewer, "make a sign-in link")
-    get_user(session, name)
+    user = get_user(session, name)
+    faults = {
+        "is disabled": user.disabled,
+        "is a CI account": user.ci,
+        "uses single sign-on": user.sso_identity,
+    }
+    if fault := next((fault for fault, applies in faults.items() if applies), None):
+        raise Conflict(f"{name} {fault}, and so cannot be given a password")
+    if viewer.actions:
+        raise Forbidden("a scoped token cannot make a link, which gives all of a user's rights", code="scope")
     _revoke(session, name, "link")
     audit.record(session, viewer, "user.invite", name)
-    return f"/-/welcome/{tokens.issue(session, name, 'link', lifetime=LINK_LIFETIME)}"
+    return f"/-/welcome/{tokens.issue(session, name, 'link', expires_at=now() + LINK_LIFETIME)}"
 
 
 def link_owner(session: Session, secret: str) -> str:

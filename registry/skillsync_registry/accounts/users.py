@@ -1,10 +1,11 @@
 """User accounts."""
 
-from sqlmodel import Session
+from sqlmodel import Session, col, delete, select
 
 from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_admin
-from skillsync_registry.storage.tables import User
+from skillsync_registry.storage.tables import DeviceLogin, Token, User
+from skillsync_schemas.api import NewUser, UserInfo, UserSettings
 from skillsync_schemas.errors import Conflict, NotFound
 
 
@@ -14,12 +15,36 @@ def get_user(session: Session, name: str) -> User:
     raise NotFound(f"there is no user {name}", hint=f"an administrator can run `skillsync user add {name}`")
 
 
-def add_user(session: Session, viewer: Viewer, name: str, *, admin: bool = False) -> User:
+def _info(user: User) -> UserInfo:
+    return UserInfo(
+        user=user.name, sso=bool(user.sso_identity), **user.model_dump(include={"admin", "ci", "disabled"})
+    )
+
+
+def list_users(session: Session, viewer: Viewer) -> list[UserInfo]:
+    require_admin(viewer, "list the users", "read")
+    return list(map(_info, session.exec(select(User).order_by(User.name))))
+
+
+def add_user(session: Session, viewer: Viewer, new: NewUser) -> UserInfo:
     require_admin(viewer, "add a user")
-    if session.get(User, name):
-        raise Conflict(f"the user {name} already exists")
-    user = User(name=name, admin=admin)
+    if session.get(User, new.name):
+        raise Conflict(f"the user {new.name} already exists")
+    user = User(**new.model_dump())
     session.add(user)
     session.flush()
-    audit.record(session, viewer, "user.add", name, admin=admin)
-    return user
+    audit.record(session, viewer, "user.add", new.name, admin=new.admin, ci=new.ci)
+    return _info(user)
+
+
+def update_user(session: Session, viewer: Viewer, name: str, settings: UserSettings) -> UserInfo:
+    """Disabling ends every token and session for good. What the user published stays."""
+    require_admin(viewer, "change a user")
+    user = get_user(session, name)
+    if name == viewer.user and (settings.disabled or settings.admin is False):
+        raise Conflict("you cannot disable or demote yourself", hint="ask another administrator")
+    audit.change(session, viewer, "user.set", user, settings)
+    if user.disabled:
+        session.exec(delete(Token).where(col(Token.owner) == name))
+        session.exec(delete(DeviceLogin).where(col(DeviceLogin.owner) == name))
+    return _info(user)

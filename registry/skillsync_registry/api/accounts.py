@@ -15,18 +15,42 @@ async def whoami(viewer: SignedIn) -> api.Identity:
     return api.Identity(user=viewer.user, admin=viewer.admin, roles=dict(viewer.roles))
 
 
+@router.get("/users")
+def list_users(registry: TheRegistry, viewer: SignedIn) -> api.Users:
+    with registry.database.read() as session:
+        return api.Users(users=users.list_users(session, viewer))
+
+
 @router.post("/users", status_code=201)
-def add_user(registry: TheRegistry, viewer: SignedIn, new: api.NewUser) -> api.Identity:
+def add_user(registry: TheRegistry, viewer: SignedIn, new: api.NewUser) -> api.UserInfo:
     with registry.database.write() as session:
-        user = users.add_user(session, viewer, new.name, admin=new.admin)
-    return api.Identity(user=user.name, admin=user.admin, roles={})
+        return users.add_user(session, viewer, new)
+
+
+@router.patch("/users/{name}")
+def update_user(
+    registry: TheRegistry, viewer: SignedIn, name: Slug, settings: api.UserSettings
+) -> api.UserInfo:
+    with registry.database.write() as session:
+        return users.update_user(session, viewer, name, settings)
+
+
+@router.get("/tokens")
+def list_tokens(registry: TheRegistry, viewer: SignedIn, user: Slug | None = None) -> api.Tokens:
+    with registry.database.read() as session:
+        return api.Tokens(tokens=tokens.list_tokens(session, viewer, user))
 
 
 @router.post("/tokens", status_code=201)
 def create_token(registry: TheRegistry, viewer: SignedIn, new: api.NewToken) -> api.IssuedToken:
-    owner = new.user or viewer.user
     with registry.database.write() as session:
-        return api.IssuedToken(token=tokens.create_token(session, viewer, owner, new.name), user=owner)
+        return tokens.create_token(session, viewer, new)
+
+
+@router.delete("/tokens/{number}", status_code=204)
+def revoke_token(registry: TheRegistry, viewer: SignedIn, number: int) -> None:
+    with registry.database.write() as session:
+        tokens.revoke_token(session, viewer, number)
 
 
 @router.get("/namespaces")
@@ -48,6 +72,12 @@ def update_namespace(
 ) -> api.NamespaceInfo:
     with registry.database.write() as session:
         return api.NamespaceInfo(**namespaces.update_namespace(session, viewer, name, settings).model_dump())
+
+
+@router.get("/namespaces/{name}/members")
+def list_members(registry: TheRegistry, viewer: SignedIn, name: Slug) -> api.Members:
+    with registry.database.read() as session:
+        return api.Members(members=namespaces.list_members(session, viewer, name))
 
 
 @router.put("/namespaces/{name}/members/{user}", status_code=204)
@@ -83,4 +113,4 @@ def start_device_login(registry: TheRegistry, request: Request, device: api.NewD
 def finish_device_login(registry: TheRegistry, device: api.DevicePoll) -> api.IssuedToken:
     """Fails with the code `authorization-pending` until it is approved."""
     with registry.database.write() as session:
-        return devices.collect(session, device.device_code)
+        return devices.collect(session, device.device_code, registry.settings.login_days)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from skillsync_registry.api.context import Caller, PackageInPath, SignedIn, TheRegistry
-from skillsync_registry.packages import lifecycle, reading
+from skillsync_registry.packages import reading
 from skillsync_registry.packages.publishing import publish
 from skillsync_registry.search.service import search
 from skillsync_schemas import api
@@ -44,7 +44,9 @@ def index(registry: TheRegistry, viewer: Caller, wanted: api.IndexRequest) -> ap
 def check(registry: TheRegistry, viewer: Caller, project: api.CheckRequest) -> api.Notices:
     """Whether anything has happened to these locked versions."""
     with registry.database.read() as session:
-        return api.Notices(notices=reading.notices(session, viewer, project.locked))
+        return api.Notices(
+            notices=reading.notices(session, viewer, [*project.locked.items(), *project.installed.items()])
+        )
 
 
 @router.post("/packages", openapi_extra={"requestBody": {"required": True, "content": _ZIP}})
@@ -69,36 +71,10 @@ def download(registry: TheRegistry, viewer: Caller, package: PackageInPath, vers
     """The zip. Its ETag is the digest of its bytes."""
     with registry.database.read() as session:
         release = reading.get_release(session, viewer, package, version)
-    archive = registry.blobs.get(release.archive_digest)
+    archive = registry.archive(release)
     registry.downloads.add(package)
     headers = {
         "ETag": f'"{release.archive_digest}"',
         "Content-Disposition": f'attachment; filename="{package.replace("/", "-")}-{version}.zip"',
     }
     return Response(archive, headers=headers, media_type="application/zip")
-
-
-@router.put(PACKAGE + "/{version}/yank", status_code=204)
-def yank(
-    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText, why: api.Reason
-) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_yanked(session, viewer, package, version, True, why.reason)
-
-
-@router.delete(PACKAGE + "/{version}/yank", status_code=204)
-def unyank(registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_yanked(session, viewer, package, version, False)
-
-
-@router.put(PACKAGE + "/deprecation", status_code=204)
-def deprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath, why: api.Reason) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_deprecated(session, viewer, package, why.reason)
-
-
-@router.delete(PACKAGE + "/deprecation", status_code=204)
-def undeprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_deprecated(session, viewer, package, None)

@@ -1,12 +1,38 @@
 """What can happen to a package after it is published."""
 
+from typing import Literal, NamedTuple
+
 from sqlmodel import Session, col, delete, select
 
 from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_role
-from skillsync_registry.packages.reading import get_release, latest_of
-from skillsync_registry.storage.tables import Dependent, Listing, Release
+from skillsync_registry.packages.dependencies import check_dependencies
+from skillsync_registry.packages.reading import get_release, latest_of, listings_named
+from skillsync_registry.storage.tables import Channel, Dependent, Listing, Namespace, Release
+from skillsync_schemas.api import Deprecation, Role, State
+from skillsync_schemas.errors import Conflict, Forbidden, Invalid, NotFound
 from skillsync_schemas.names import namespace_of
+
+Move = Literal["approve", "reject", "yank", "unyank", "block", "unblock"]
+
+
+class Transition(NamedTuple):
+    starts: tuple[State, ...]
+    to: State
+    role: Role
+    done: str
+    needs_reason: bool = False
+
+
+TRANSITIONS: dict[Move, Transition] = {
+    "approve": Transition(("pending",), "published", "reviewer", "approved"),
+    "reject": Transition(("pending",), "rejected", "reviewer", "rejected", needs_reason=True),
+    "yank": Transition(("published",), "yanked", "publisher", "yanked"),
+    "unyank": Transition(("yanked",), "published", "publisher", "unyanked"),
+    "block": Transition(("published", "yanked"), "blocked", "reviewer", "blocked", needs_reason=True),
+    # Locks work again at once, but nobody new gets it until someone also unyanks it.
+    "unblock": Transition(("blocked",), "yanked", "reviewer", "unblocked"),
+}
 
 
 def refresh_listing(session: Session, package: str) -> None:
@@ -22,23 +48,86 @@ def refresh_listing(session: Session, package: str) -> None:
     session.add_all(Dependent(dependency=name, package=package) for name in latest.dependencies)
 
 
-def set_yanked(
-    session: Session, viewer: Viewer, package: str, version: str, yanked: bool, reason: str = ""
+def move(
+    session: Session,
+    viewer: Viewer,
+    package: str,
+    version: str,
+    action: Move,
+    reason: str = "",
+    digest: str | None = None,
 ) -> Release:
-    require_role(session, viewer, namespace_of(package), "publisher")
+    """The only way in which a version's state changes."""
+    transition, home = TRANSITIONS[action], namespace_of(package)
+    require_role(session, viewer, home, "reader")
     release = get_release(session, viewer, package, version)
-    state = "yanked" if yanked else "published"
-    if release.state != state:
-        release.state, release.state_reason = state, reason
-        refresh_listing(session, package)
-        action = "version.yank" if yanked else "version.unyank"
-        audit.record(session, viewer, action, f"{package}@{version}", namespace_of(package), reason=reason)
+    is_own = release.published_by == viewer.user
+    if action == "reject" and is_own:  # an author may withdraw
+        viewer.require_scope("publish", home)
+    else:
+        require_role(session, viewer, home, transition.role)
+    if transition.needs_reason and not reason.strip():
+        raise Invalid(f"say why you {action} it", hint="give a reason, which the people concerned will see")
+    if digest and digest != release.digest:
+        raise Conflict(
+            f"{package} {version} is no longer the content that you looked at", hint="look at it again"
+        )
+    if release.state == transition.to and action != "approve":
+        return release
+    if release.state not in transition.starts:
+        message = (
+            f"{package} {version} is {release.state}, and only a {' or '.join(transition.starts)} version"
+        )
+        raise Conflict(f"{message} can be {transition.done}", code="wrong-state")
+    if action == "approve":
+        if is_own or viewer.ci:
+            whose = "nobody approves their own version" if is_own else "a CI account cannot approve a version"
+            raise Forbidden(whose, hint=f"ask another reviewer of {home}", code="own-version")
+        check_dependencies(session, viewer, package, release.dependencies)
+        release.approved_by = viewer.user
+
+    # The same content under another number is just as harmful.
+    same = select(Release).where(Release.package == package, Release.digest == release.digest)
+    for each in session.exec(same).all() if action == "block" else [release]:
+        if each.state in transition.starts:
+            each.state, each.state_reason, each.state_by = transition.to, reason, viewer.user
+            audit.record(
+                session, viewer, f"version.{action}", f"{package}@{each.version}", home, reason=reason
+            )
+    refresh_listing(session, package)
     return release
 
 
-def set_deprecated(session: Session, viewer: Viewer, package: str, message: str | None) -> None:
+def set_deprecated(session: Session, viewer: Viewer, package: str, deprecation: Deprecation | None) -> None:
     require_role(session, viewer, namespace_of(package), "publisher")
     get_release(session, viewer, package)
-    session.get_one(Listing, package).deprecated = message
-    action = "package.undeprecate" if message is None else "package.deprecate"
-    audit.record(session, viewer, action, package, namespace_of(package), message=message)
+    listing, successor = session.get_one(Listing, package), deprecation and deprecation.successor
+    if successor and (successor == package or not listings_named(session, viewer, [successor])):
+        raise Invalid(f"{successor} cannot succeed it: that must be another package, which can be installed")
+    listing.deprecated, listing.successor = deprecation.reason if deprecation else None, successor or None
+    action, details = ("deprecate", deprecation.model_dump()) if deprecation else ("undeprecate", {})
+    audit.record(session, viewer, f"package.{action}", package, namespace_of(package), **details)
+
+
+def promoter(namespace: Namespace) -> Role:
+    return "reviewer" if namespace.review else "publisher"
+
+
+def set_channel(session: Session, viewer: Viewer, package: str, channel: str, version: str | None) -> None:
+    """Point a channel at a version, forward or back, or with None remove it."""
+    home = require_role(session, viewer, namespace_of(package), "reader")
+    require_role(session, viewer, home.name, promoter(home))
+    release = get_release(session, viewer, package, version)
+    row = session.get(Channel, (package, channel))
+    details = {"channel": channel, "previous": row and row.version}
+    if version is None:
+        if not row:
+            raise NotFound(f"{package} has no channel {channel}")
+        session.delete(row)
+        audit.record(session, viewer, "channel.remove", package, home.name, **details)
+    elif release.state != "published":
+        message = f"{package} {version} is {release.state}, and only a published version can be promoted"
+        raise Conflict(message, code="wrong-state")
+    elif not row or row.version != version:
+        session.merge(Channel(package=package, name=channel, version=version))
+        audit.record(session, viewer, "channel.promote", f"{package}@{version}", home.name, **details)

@@ -1,22 +1,27 @@
 """The one way into the registry."""
 
-from sqlmodel import Session, col, select
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlmodel import Session, col, delete, select
 
 from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_role
 from skillsync_registry.accounts.namespaces import create_namespace
+from skillsync_registry.packages.dependencies import check_dependencies
 from skillsync_registry.packages.lifecycle import refresh_listing
 from skillsync_registry.packages.numbering import choose_version
-from skillsync_registry.packages.reading import releases
 from skillsync_registry.registry import Registry
 from skillsync_registry.storage.tables import Listing, Namespace, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import NewNamespace, Published, PublishOptions
 from skillsync_schemas.authoring.draft import Source, build_draft
-from skillsync_schemas.errors import Invalid
+from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.errors import Conflict, Forbidden
 from skillsync_schemas.formats.archive import pack
 from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.package import Package
+from skillsync_schemas.scanning.scanner import MAX_FINDINGS, scan
 
 
 def publish(registry: Registry, viewer: Viewer, upload: Package, options: PublishOptions) -> Published:
@@ -25,84 +30,116 @@ def publish(registry: Registry, viewer: Viewer, upload: Package, options: Publis
     package = draft.package
     options = options.model_copy(update={"declared": options.declared or draft.version})
     archive = b"" if options.dry_run else pack(package.files)
-    home = namespace_of(package.name)
-
+    findings = scan(package)
     with registry.database.write() as session:
-        if viewer.admin and not session.get(Namespace, home):
-            create_namespace(session, viewer, NewNamespace(name=home))
-        require_role(session, viewer, home, "publisher")
+        needs_review = _admit(session, viewer, namespace_of(package.name), options)
         existing = session.exec(select(Release).where(Release.package == package.name)).all()
-        version = choose_version(existing, package.digest, options)
+        _refuse_blocked(existing, package)
+        version = choose_version(existing, viewer.user, package.digest, options)
         if isinstance(version, Release):
-            warnings = [f"{version.version} is {version.state}"] if version.state != "published" else []
-            return Published(**version.model_dump(), status="unchanged", warnings=warnings)
+            return _already_there(version)
 
-        warnings = _check_dependencies(session, viewer, package, options.assume if options.dry_run else [])
-        highest = versions.latest(release.version for release in existing)
+        findings = _less_cleared(findings, existing)
+        pending = needs_review or any(finding.blocking for finding in findings)
+        assumed = options.assume if options.dry_run else []
+        warnings = check_dependencies(
+            session,
+            viewer,
+            package.name,
+            package.manifest.dependencies,
+            assumed=assumed,
+            pending_will_do=pending,
+        )
+        highest = versions.latest(release.version for release in existing if release.state == "published")
         if highest and versions.order(version) < versions.order(highest):
             warnings.append(f"{version} is lower than {highest}, so it does not become the latest")
+        outcome = Published(
+            package=package.name,
+            version=version,
+            digest=package.digest,
+            status="pending" if pending else "published",
+            warnings=warnings,
+            findings=findings,
+        )
         if options.dry_run:
             session.rollback()
         else:
             # The blob is written only once nothing can refuse the publish, and before the row that names it.
             _add_release(
-                session, viewer, package, version, options, registry.blobs.put(archive), len(archive)
+                session, viewer, package, outcome, options, registry.blobs.put(archive), len(archive)
             )
-    return Published(
-        package=package.name, version=version, digest=package.digest, status="published", warnings=warnings
+    return outcome
+
+
+def _admit(session: Session, viewer: Viewer, home: str, options: PublishOptions) -> bool:
+    """Check the viewer's right to publish here, and say whether it must go to review."""
+    if viewer.admin and viewer.reaches(home) and not session.get(Namespace, home):
+        create_namespace(session, viewer, NewNamespace(name=home), "publish")
+    if require_role(session, viewer, home, "reader", "publish").review or options.propose:
+        return True
+    try:
+        require_role(session, viewer, home, "publisher")
+    except Forbidden as error:
+        error.hint = f"send it for review with --propose; or {error.hint}"
+        raise
+    return False
+
+
+def _refuse_blocked(existing: Sequence[Release], package: Package) -> None:
+    for release in existing:
+        if release.state == "blocked" and release.digest == package.digest:
+            message = f"this is the content of {release.version}, which is blocked ({release.state_reason})"
+            raise Conflict(message, hint="mend what it was blocked for", code="blocked")
+
+
+def _already_there(release: Release) -> Published:
+    outcome = Published(
+        **release.model_dump(), status="pending" if release.state == "pending" else "unchanged"
     )
+    if release.state != "pending":
+        outcome.findings = []
+        outcome.warnings = [f"{release.version} is {release.state}"] if release.state != "published" else []
+    return outcome
+
+
+def _less_cleared(findings: list[Finding], existing: Sequence[Release]) -> list[Finding]:
+    """What a reviewer has approved in a version that is still published does not stop the next one."""
+    if sum(finding.blocking for finding in findings) >= MAX_FINDINGS:  # there may be more than were listed
+        return findings
+    approved = (release for release in existing if release.approved_by and release.state == "published")
+    cleared = {finding["fingerprint"] for release in approved for finding in release.findings}
+    return [replace(each, blocking=False) if each.fingerprint in cleared else each for each in findings]
 
 
 def _add_release(
     session: Session,
     viewer: Viewer,
     package: Package,
-    version: str,
+    outcome: Published,
     options: PublishOptions,
     archive_digest: str,
     size: int,
 ) -> None:
-    home = namespace_of(package.name)
+    home, version = namespace_of(package.name), outcome.version
     if not session.get(Listing, package.name):
         session.add(Listing(name=package.name, namespace=home))
         session.flush()
+    same_number = (col(Release.package) == package.name, col(Release.version) == version)
+    session.exec(delete(Release).where(*same_number, col(Release.state) == "rejected"))
     release = Release(
-        package=package.name,
-        version=version,
+        **outcome.model_dump(include={"package", "version", "digest", "findings"}),
+        notes=options.notes,
+        source=options.source.model_dump() if options.source else None,
+        state=outcome.status,
         kind=package.kind,
         description=package.description,
         tags=package.manifest.tags,
         dependencies=package.manifest.dependencies,
-        digest=package.digest,
         archive_digest=archive_digest,
         size=size,
-        notes=options.notes,
-        source=options.source.model_dump() if options.source else None,
         published_by=viewer.user,
     )
     session.add(release)
     refresh_listing(session, package.name)
-    audit.record(session, viewer, "version.publish", f"{package.name}@{version}", home, digest=package.digest)
-
-
-def _check_dependencies(session: Session, viewer: Viewer, package: Package, assumed: list[str]) -> list[str]:
-    """Refuse what nobody could install, and warn of what only some people could."""
-    wanted = package.manifest.dependencies
-    query = releases(viewer).where(col(Release.package).in_(list(wanted)), Release.state == "published")
-    available = [(release.package, release.version) for release in session.exec(query)]
-    available += [(pin.partition("@")[0], versions.check_version(pin.partition("@")[2])) for pin in assumed]
-    home = session.get_one(Namespace, namespace_of(package.name))
-    warnings = []
-    for name, allowed in wanted.items():
-        if not any(other == name and versions.satisfies(version, allowed) for other, version in available):
-            raise Invalid(
-                f"{package.name} depends on {name} {allowed}, and no published version of it fits",
-                hint=f"publish {name} first, or correct the name or range in skillpack.toml",
-                code="missing-dependency",
-            )
-        theirs = session.get(Namespace, namespace_of(name)) or home
-        if theirs is not home and (
-            theirs.visibility == "private" or (theirs.visibility, home.visibility) == ("internal", "public")
-        ):
-            warnings.append(f"{name} is {theirs.visibility}: only those who can see it can install this")
-    return warnings
+    action = "version.propose" if outcome.status == "pending" else "version.publish"
+    audit.record(session, viewer, action, f"{package.name}@{version}", home, digest=package.digest)

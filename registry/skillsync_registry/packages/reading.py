@@ -1,13 +1,13 @@
 """Reading packages. Every query starts from `listings` or `releases`, which apply the visibility rule."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from skillsync_registry.accounts.access import Viewer, not_found, visible_namespaces
-from skillsync_registry.storage.tables import Dependent, Listing, Release
+from skillsync_registry.accounts.access import SERVED, Viewer, not_found, visible_namespaces, visible_releases
+from skillsync_registry.storage.tables import Channel, Dependent, Listing, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import Index, IndexedVersion, Notice, PackageInfo, VersionInfo
 from skillsync_schemas.errors import NotFound
@@ -21,7 +21,7 @@ def listings(viewer: Viewer) -> SelectOfScalar[Listing]:
 
 
 def releases(viewer: Viewer) -> SelectOfScalar[Release]:
-    return select(Release).join(Listing).where(col(Listing.namespace).in_(visible_namespaces(viewer)))
+    return select(Release).join(Listing).where(visible_releases(viewer))
 
 
 def history(session: Session, viewer: Viewer, package: str) -> list[Release]:
@@ -45,18 +45,33 @@ def get_release(session: Session, viewer: Viewer, package: str, version: str | N
     known = history(session, viewer, package)
     if version:
         raise NotFound(f"{package} has no version {version}", hint=f"`skillsync info {package}` lists them")
-    return latest_of(known) or known[0]
+    return latest_of(known) or min(known, key=lambda release: release.state not in SERVED)
 
 
 def package_info(session: Session, viewer: Viewer, package: str, version: str | None) -> PackageInfo:
     release = get_release(session, viewer, package, version)
-    listing = session.get_one(Listing, package)
+    listing, channels = session.get_one(Listing, package), channels_of(session, [package])
     return PackageInfo(
         **release.model_dump(),
         downloads=listing.downloads,
         deprecated=listing.deprecated,
-        versions=[VersionInfo(**each.model_dump()) for each in history(session, viewer, package)],
+        successor=listing.successor,
+        channels={name: version for (_, version), names in channels.items() for name in names},
+        versions=[
+            VersionInfo(**each.model_dump(), channels=channels[package, each.version])
+            for each in history(session, viewer, package)
+        ],
     )
+
+
+def channels_of(session: Session, packages: Iterable[str]) -> dict[tuple[str, str], list[str]]:
+    """By package and version. Only for packages that the viewer has been found to see."""
+    channels = defaultdict(list)
+    for each in session.exec(
+        select(Channel).where(col(Channel.package).in_(list(packages))).order_by(Channel.name)
+    ):
+        channels[each.package, each.version].append(each.name)
+    return channels
 
 
 def build_index(session: Session, viewer: Viewer, packages: Iterable[str], namespaces: list[str]) -> Index:
@@ -68,25 +83,32 @@ def build_index(session: Session, viewer: Viewer, packages: Iterable[str], names
     while pending:
         asked |= pending
         found = session.exec(releases(viewer).where(col(Release.package).in_(pending))).all()
+        channels = channels_of(session, pending)
         for release in found:
-            index[release.package].append(IndexedVersion.model_validate(release, from_attributes=True))
+            entry = IndexedVersion.model_validate(release, from_attributes=True)
+            entry.channels = channels[release.package, release.version]
+            index[release.package].append(entry)
         pending = {name for release in found for name in release.dependencies} - asked
     return Index(packages=index)
 
 
-def notices(session: Session, viewer: Viewer, locked: Mapping[str, str]) -> list[Notice]:
-    """What a project that is locked to these versions should be told."""
-    columns = (Release.package, Release.version, Release.state, Release.state_reason, Listing.deprecated)
-    query = releases(viewer).where(col(Release.package).in_(list(locked)))
-    rows = session.connection().execute(query.with_only_columns(*map(col, columns)))
-    known = {(package, version): rest for package, version, *rest in rows}
+def notices(session: Session, viewer: Viewer, pins: Collection[tuple[str, str]]) -> list[Notice]:
+    """What a project that has these versions should be told."""
+    columns = (Release.package, Release.version, Release.state, Release.state_reason)
+    query = releases(viewer).where(col(Release.package).in_({package for package, _ in pins}))
+    query_of_columns = query.with_only_columns(*map(col, (*columns, Listing.deprecated, Listing.successor)))
+    known = {
+        (package, version): rest for package, version, *rest in session.connection().execute(query_of_columns)
+    }
     found = []
-    for package, version in locked.items():
-        state, reason, deprecated = known.get((package, version), ("missing", "", None))
+    for package, version in pins:
+        state, reason, deprecated, successor = known.get((package, version), ("missing", "", None, None))
         if state == "published" and deprecated is not None:
             state, reason = "deprecated", deprecated
         if state != "published":
-            found.append(Notice(package=package, version=version, state=state, reason=reason))
+            found.append(
+                Notice(package=package, version=version, state=state, reason=reason, successor=successor)
+            )
     return found
 
 

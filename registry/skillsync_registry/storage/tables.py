@@ -29,18 +29,26 @@ class User(Table, table=True):
 
     name: str = Field(primary_key=True)
     admin: bool = False
+    ci: bool = False
+    disabled: bool = False
     password_hash: str | None = None
+    sso_identity: str | None = Field(default=None, unique=True)
+    """The provider's issuer and subject."""
     created_at: datetime = Field(default_factory=now)
 
 
 class Token(Table, table=True):
     """Any secret that stands for a user. Only its hash is kept."""
 
+    __table_args__ = ({"sqlite_autoincrement": True},)  # a revoked token's number must not pass to another
+
     id: int = Field(default=None, primary_key=True)
     hash: str = Field(unique=True)
     owner: str = Field(foreign_key="account.name", index=True)
     purpose: str
     name: str
+    actions: list[str] = Field(default_factory=list, sa_type=JSON)
+    namespaces: list[str] = Field(default_factory=list, sa_type=JSON)
     created_at: datetime = Field(default_factory=now)
     expires_at: datetime | None = None
 
@@ -62,12 +70,15 @@ class Namespace(Table, table=True):
     name: str = Field(primary_key=True)
     visibility: str = "internal"
     description: str = ""
+    review: bool = False
     created_at: datetime = Field(default_factory=now)
 
 
 class Member(Table, table=True):
     account: str = Field(foreign_key="account.name", primary_key=True)
     namespace: str = Field(foreign_key="namespace.name", primary_key=True)
+    sso: bool = Field(default=False, primary_key=True)
+    """A role from the identity provider stands beside any that an owner gave, and the higher one counts."""
     role: str
 
 
@@ -87,10 +98,11 @@ class Listing(Table, table=True):
     updated_at: datetime = Field(default_factory=now)
     downloads: int = Field(default=0, sa_type=BigInteger)
     deprecated: str | None = None
+    successor: str | None = None
 
 
 class Release(Table, table=True):
-    """One version of a package. Only its state ever changes, and the row is never deleted."""
+    """One version of a package. Only its state ever changes, and only a rejected one is ever deleted."""
 
     __table_args__ = (UniqueConstraint("package", "version"),)
 
@@ -99,6 +111,9 @@ class Release(Table, table=True):
     version: str
     state: str = "published"
     state_reason: str = ""
+    state_by: str | None = None
+    approved_by: str | None = None
+    findings: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     kind: str
     description: str
     tags: list[str] = Field(sa_type=JSON)
@@ -110,6 +125,23 @@ class Release(Table, table=True):
     source: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     published_by: str = Field(foreign_key="account.name")
     published_at: datetime = Field(default_factory=now, index=True)
+
+
+class Channel(Table, table=True):
+    package: str = Field(foreign_key="package.name", primary_key=True)
+    name: str = Field(primary_key=True)
+    version: str
+
+
+class Installation(Table, table=True):
+    """A version in someone's project, as their last pull reported it."""
+
+    account: str = Field(foreign_key="account.name", primary_key=True)
+    project: str = Field(primary_key=True)
+    package: str = Field(foreign_key="package.name", primary_key=True, index=True)
+    version: str = Field(primary_key=True)
+    installed: bool
+    seen_at: datetime = Field(default_factory=now)
 
 
 class Dependent(Table, table=True):

@@ -52,10 +52,16 @@ class Draft:
     findings: tuple[Finding, ...]
     entry_label: str | None = None
     """What the author calls the entry file."""
+    added_lines: int = 0
+    """How many lines the repairs put at its top."""
 
     def as_typed(self, finding: Finding) -> Finding:
-        is_entry = self.entry_label and finding.file == self.package.entry
-        return replace(finding, file=self.entry_label or "") if is_entry else finding
+        """A finding in the package, at its place in the author's files."""
+        if not self.entry_label or finding.file != self.package.entry:
+            return finding
+        return replace(
+            finding, file=self.entry_label, line=finding.line and max(1, finding.line - self.added_lines)
+        )
 
 
 def marks_package(file_name: str) -> bool:
@@ -92,11 +98,12 @@ def build_draft(source: Source, namespace: str | None = None, *, fallback: str |
     if name in dependencies:
         raise Invalid(f"{MANIFEST}: {name} depends on itself", code="bad-setting")
 
-    rule = manifest.rule
+    rule, added_lines = manifest.rule, 0
     if rule and kind != "rule":
         raise Invalid(f"{MANIFEST}: [rule] has no effect on a {kind}", hint="remove it", code="bad-setting")
     if kind == "skill":
         data, repairs = repair_skill(files["SKILL.md"].data, document, slug, manifest.description)
+        added_lines = data.count(b"\n") - files["SKILL.md"].data.count(b"\n")
         files["SKILL.md"] = files["SKILL.md"]._replace(data=data)
         findings += repairs
     elif kind == "rule":
@@ -121,7 +128,9 @@ def build_draft(source: Source, namespace: str | None = None, *, fallback: str |
     files[MANIFEST] = File(complete.dumps().encode())
     check_package_size(len(files), sum(len(file.data) for file in files.values()))
     draft = Draft(Package(name, kind, complete, files), version, (), label)
-    return replace(draft, findings=(*source.findings, *map(draft.as_typed, findings)))
+    return replace(
+        draft, findings=(*source.findings, *map(draft.as_typed, findings)), added_lines=added_lines
+    )
 
 
 def _with_exact_root_names(files: Files) -> tuple[dict[str, File], list[Finding]]:

@@ -12,6 +12,10 @@ class Finding:
     fix: str | None = None
     repaired: bool = False
     """Whether the published copy is already mended."""
+    blocking: bool = False
+    """Whether it stops a publish until a reviewer clears it."""
+    fingerprint: str | None = None
+    """Tells a blocking finding in a later version, so that it needs clearing only once."""
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"

@@ -10,7 +10,7 @@ from skillsync_schemas.formats.archive import Digest
 from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.formats.toml import TomlModel, read_toml, toml_value
 from skillsync_schemas.names import PackageName, PackagePattern, is_wildcard
-from skillsync_schemas.versions import RangeText, VersionText, satisfies
+from skillsync_schemas.versions import RangeText, Requirement, VersionText, is_channel, satisfies
 
 _CONFLICT = re.compile(rb"^<{7} .*?\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7} .*?(?:\n|\Z)", re.M | re.S)
 
@@ -27,7 +27,7 @@ class Lock(TomlModel):
 
     version: Literal[1] = Field(default=1, description="The lock's format.")
     exclude: list[PackageName] = []
-    requires: dict[PackagePattern, RangeText] = Field(
+    requires: dict[PackagePattern, Requirement] = Field(
         default={}, description="The dependencies in `skillsync.toml` that this lock answers."
     )
     packages: list[LockedPackage] = Field(default=[], alias="package")
@@ -88,6 +88,7 @@ class Lock(TomlModel):
             reasons += [
                 f"no locked version of {name} fits {allowed}"
                 for name, allowed in wanted.items()
-                if not is_wildcard(name) and not (name in versions and satisfies(versions[name], allowed))
+                if not is_wildcard(name)
+                and not (name in versions and (is_channel(allowed) or satisfies(versions[name], allowed)))
             ]
         return reasons

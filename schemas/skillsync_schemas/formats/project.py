@@ -8,13 +8,13 @@ from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.toml import AnyCase, OneOrMany, TomlModel, read_toml
 from skillsync_schemas.names import PackageName, PackagePattern, Slug, is_wildcard, short_name
 from skillsync_schemas.urls import check_registry_url
-from skillsync_schemas.versions import RangeText
+from skillsync_schemas.versions import Requirement
 
 DEFAULT_TARGETS = ["claude", "cursor", "codex"]
 
 
 class Dependency(TomlModel):
-    version: RangeText = "*"
+    version: Requirement = Field(default="*", description="A range, or a channel such as `stable`.")
     alias: Slug | None = Field(
         default=None, alias="as", description="The name to install it under, when its own is taken."
     )
@@ -40,6 +40,15 @@ class ProjectFile(TomlModel):
     """The packages that a project wants."""
 
     format: Literal[1] = 1
+    name: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=100,
+        description="What to call it in reports. Default: its folder's name.",
+    )
+    report: bool = Field(
+        default=True, description="Tell the registry this project's name and locked versions."
+    )
     registry: Annotated[str, AfterValidator(check_registry_url)] | None = None
     targets: Annotated[list[Annotated[Slug, AnyCase]], OneOrMany] = DEFAULT_TARGETS
     gitignore: bool = Field(

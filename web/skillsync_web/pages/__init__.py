@@ -2,9 +2,31 @@
 
 from fastapi import APIRouter, Depends
 
-from skillsync_web.pages import account, device, feed, package, publish, search, sign_in
+from skillsync_web.pages import (
+    account,
+    administration,
+    device,
+    feed,
+    lifecycle,
+    oversight,
+    package,
+    publish,
+    search,
+    sign_in,
+)
 from skillsync_web.visit import check_csrf
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(check_csrf)])
-for module in (sign_in, account, device, publish, feed, search, package):
+for module in (
+    sign_in,
+    account,
+    administration,
+    oversight,
+    device,
+    publish,
+    feed,
+    search,
+    package,
+    lifecycle,
+):
     router.include_router(module.router)

@@ -1,11 +1,14 @@
 """One's own tokens and password."""
 
+from typing import Annotated
+
 from fastapi import APIRouter, Response
 
 from skillsync_registry.accounts import passwords, tokens
+from skillsync_registry.accounts.users import get_user
+from skillsync_schemas.api import NewToken
 from skillsync_schemas.errors import Invalid, SkillsyncError, Throttled, Unauthorized
-from skillsync_schemas.text import shorten
-from skillsync_web.pages.sign_in import Field
+from skillsync_web.forms import Field, filled_in
 from skillsync_web.visit import UserVisit, Visit
 
 router = APIRouter(prefix="/-/account")
@@ -14,8 +17,11 @@ router = APIRouter(prefix="/-/account")
 def _page(visit: Visit, *, secret: str = "", done: str = "", error: SkillsyncError | None = None) -> Response:
     with visit.registry.database.read() as session:
         mine = tokens.list_tokens(session, visit.viewer)
+        has_password = bool(get_user(session, visit.viewer.user).password_hash)
     status = error.status if error else 200
-    return visit.page("account.html", status, tokens=mine, secret=secret, done=done, error=error)
+    return visit.page(
+        "account.html", status, tokens=mine, has_password=has_password, secret=secret, done=done, error=error
+    )
 
 
 @router.get("")
@@ -24,17 +30,17 @@ def account(visit: UserVisit) -> Response:
 
 
 @router.post("/tokens")
-def create_token(visit: UserVisit, name: Field = "") -> Response:
+def create_token(visit: UserVisit, new: Annotated[NewToken, filled_in(NewToken)]) -> Response:
     with visit.registry.database.write() as session:
-        secret = tokens.create_token(session, visit.viewer, visit.viewer.user, shorten(name, 100) or "token")
+        secret = tokens.create_token(session, visit.viewer, new.model_copy(update={"user": None})).token
     return _page(visit, secret=secret)
 
 
 @router.post("/tokens/{number}/revoke")
-def revoke_token(visit: UserVisit, number: int) -> Response:
+def revoke_token(visit: UserVisit, number: int, back: Field = "/-/account") -> Response:
     with visit.registry.database.write() as session:
         tokens.revoke_token(session, visit.viewer, number)
-    return visit.redirect("/-/account")
+    return visit.redirect(back)
 
 
 @router.post("/password")

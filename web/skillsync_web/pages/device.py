@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from skillsync_registry.accounts import devices
 from skillsync_schemas.errors import NotFound
-from skillsync_web.pages.sign_in import Field
+from skillsync_web.forms import Field
 from skillsync_web.visit import UserVisit
 
 router = APIRouter(prefix="/-/device")

@@ -16,6 +16,7 @@ from skillsync_schemas import frontmatter
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.package import Package
+from skillsync_schemas.scanning.abilities import abilities_of
 from skillsync_schemas.text import is_binary
 from skillsync_web.views.code import file_lines
 from skillsync_web.views.diffs import compare
@@ -38,6 +39,7 @@ class Shown:
     release: Release
     history: list[Release]
     listing: Listing
+    channels: dict[tuple[str, str], list[str]]
     path: str
 
     @property
@@ -66,8 +68,10 @@ class Shown:
             "history": self.history,
             "listing": self.listing,
             "path": self.path,
+            "channels": self.channels,
+            "package": None if self.release.state == "blocked" else self.package,
         }
-        return self.visit.page(f"package/{tab}.html", package=self.package, **shared, **values)
+        return self.visit.page(f"package/{tab}.html", **shared, **values)
 
 
 def _shown(visit: AnyVisit, namespace: str, spec: str) -> Shown:
@@ -75,7 +79,8 @@ def _shown(visit: AnyVisit, namespace: str, spec: str) -> Shown:
     with visit.registry.database.read() as session:
         release = reading.get_release(session, visit.viewer, name, version or None)
         history = reading.history(session, visit.viewer, name)
-        return Shown(visit, release, history, session.get_one(Listing, name), f"/{namespace}/{spec}")
+        listing, channels = session.get_one(Listing, name), reading.channels_of(session, [name])
+        return Shown(visit, release, history, listing, channels, f"/{namespace}/{spec}")
 
 
 ThePackage = Annotated[Shown, Depends(_shown)]
@@ -83,6 +88,8 @@ ThePackage = Annotated[Shown, Depends(_shown)]
 
 @router.get("")
 def overview(shown: ThePackage) -> Response:
+    if shown.release.state == "blocked":
+        return shown.page("versions")
     visit, package = shown.visit, shown.package
     with visit.registry.database.read() as session:
         downloads = daily_downloads(session, package.name, CHART_DAYS)
@@ -93,6 +100,7 @@ def overview(shown: ThePackage) -> Response:
     return shown.page(
         "overview",
         text=shown.markdown(package.document.body, package.entry or ""),
+        abilities=abilities_of(package),
         cost=context_cost(package),
         places=landing_places(package),
         downloads=downloads,
@@ -143,7 +151,10 @@ def diff(shown: ThePackage, old: Annotated[str, Query(alias="from")] = "", to: s
     for version in filter(None, (to, old)):
         if version not in by_version:
             raise NotFound(f"{shown.release.package} has no version {version}")
-    old = old or numbers[min(numbers.index(to) + 1, len(numbers) - 1)]
+    earlier = (
+        each for each in numbers[numbers.index(to) + 1 :] if by_version[each].state in ("published", "yanked")
+    )
+    old = old or next(earlier, to)
     before, after = (shown.visit.registry.open(by_version[version]).files for version in (old, to))
     return shown.page("diff", old=old, new=to, changes=compare(before, after))
 

@@ -3,8 +3,6 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from skillsync_registry.accounts.namespaces import list_namespaces
@@ -15,7 +13,9 @@ from skillsync_schemas.api import PublishOptions
 from skillsync_schemas.authoring.draft import Draft
 from skillsync_schemas.authoring.lint import lint
 from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
+from skillsync_schemas.names import namespace_of
 from skillsync_schemas.text import decode
+from skillsync_web.forms import parse
 from skillsync_web.publish_form import PublishForm
 from skillsync_web.views.diffs import compare
 from skillsync_web.views.markdown import render_markdown
@@ -26,12 +26,7 @@ router = APIRouter(prefix="/-/publish")
 
 async def _form(request: Request) -> PublishForm:
     fields = await request.form()
-    try:
-        form = PublishForm.model_validate(
-            {key: value for key, value in fields.items() if isinstance(value, str)}
-        )
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None
+    form = parse(PublishForm, {key: value for key, value in fields.items() if isinstance(value, str)})
     if isinstance(file := fields.get("file"), UploadFile) and file.filename:
         form.attach(file.filename, await file.read())
     return form
@@ -40,7 +35,7 @@ async def _form(request: Request) -> PublishForm:
 def _page(visit: Visit, form: PublishForm, error: SkillsyncError | None = None, **preview: Any) -> Response:
     with visit.registry.database.read() as session:
         names = [namespace.name for namespace in list_namespaces(session, visit.viewer)]
-    allowed = [name for name in names if visit.viewer.has_role(name, "publisher")]
+    allowed = sorted(names, key=lambda name: not visit.viewer.has_role(name, "publisher"))
     status = error.status if error else 200
     return visit.page("publish.html", status, form=form, namespaces=allowed, error=error, preview=preview)
 
@@ -67,7 +62,11 @@ def submit(visit: UserVisit, form: Annotated[PublishForm, Depends(_form)]) -> Re
     try:
         draft = _draft(visit, form)
         options = PublishOptions(
-            bump=form.bump or None, declared=draft.version, notes=form.notes, dry_run=form.action == "preview"
+            bump=form.bump or None,
+            declared=draft.version,
+            notes=form.notes,
+            dry_run=form.action == "preview",
+            propose=not visit.viewer.has_role(namespace_of(draft.package.name), "publisher"),
         )
         outcome = publish(visit.registry, visit.viewer, draft.package, options)
     except SkillsyncError as error:
@@ -84,7 +83,7 @@ def submit(visit: UserVisit, form: Annotated[PublishForm, Depends(_form)]) -> Re
         outcome=outcome,
         package=package,
         earlier=earlier,
-        warnings=[*map(str, lint(draft)), *outcome.warnings],
+        warnings=[*map(str, [*lint(draft), *outcome.findings]), *outcome.warnings],
         changes=compare(visit.registry.open(earlier).files, package.files) if earlier else [],
         text=render_markdown(package.document.body, "", lambda *_: None),
     )

@@ -1,14 +1,19 @@
 """Signing in and out, and choosing a first password."""
 
-from typing import Annotated
+from datetime import timedelta
+from urllib.parse import parse_qsl, urlencode
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
 
-from skillsync_registry.accounts import passwords
-from skillsync_schemas.errors import Invalid, Throttled, Unauthorized
-from skillsync_web.visit import AnyVisit
+from skillsync_registry.accounts import passwords, sso
+from skillsync_schemas.errors import Invalid, NotFound, Throttled, Unauthorized
+from skillsync_web.forms import Field
+from skillsync_web.visit import AnyVisit, Visit
 
-Field = Annotated[str, Form()]
+SSO_COOKIE = "skillsync_sso"
+# A role that the provider has taken away is noticed only at the next sign-in.
+SSO_SESSION_LIFETIME = timedelta(hours=12)
 router = APIRouter(prefix="/-")
 
 
@@ -28,6 +33,35 @@ def login(visit: AnyVisit, name: Field = "", password: Field = "", next: Field =
     except (Unauthorized, Throttled) as error:
         return visit.page("login.html", error.status, next=next, name=name, error=error)
     return visit.redirect(next)
+
+
+def _provider(visit: Visit) -> tuple[sso.Provider, str]:
+    if not visit.registry.sso:
+        raise NotFound("this registry has no single sign-on")
+    return visit.registry.sso, f"{visit.origin}/-/sso/callback"
+
+
+@router.get("/sso")
+def begin_sso(visit: AnyVisit, next: str = "/") -> Response:
+    provider, callback = _provider(visit)
+    begun = provider.begin(callback)
+    response = RedirectResponse(begun.pop("url"), 303)
+    visit.put_cookie(response, SSO_COOKIE, urlencode(begun | {"next": next[:1_000]}), timedelta(minutes=10))
+    return response
+
+
+@router.get("/sso/callback")
+def finish_sso(visit: AnyVisit) -> Response:
+    provider, callback = _provider(visit)
+    visit.registry.throttle.hit("sign-in", visit.address)
+    begun = dict(parse_qsl(visit.request.cookies.get(SSO_COOKIE, "")))
+    claims = provider.finish(callback, begun, visit.request.query_params)
+    with visit.registry.database.write() as session:
+        name = sso.admit(session, visit.registry.settings, claims)
+        visit.set_cookie(passwords.start_session(session, name, SSO_SESSION_LIFETIME))
+    response = visit.redirect(begun.get("next", "/"))
+    visit.put_cookie(response, SSO_COOKIE, "", timedelta())
+    return response
 
 
 @router.post("/logout")

@@ -1,11 +1,12 @@
 """A diff as numbered rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from skillsync_schemas.diffs import FileDiff, diff_files
 from skillsync_schemas.formats.archive import Files
+from skillsync_schemas.text import reveal
 
 
 class Row(NamedTuple):
@@ -16,7 +17,11 @@ class Row(NamedTuple):
 
 
 def compare(old: Files, new: Files) -> list[tuple[FileDiff, list[Row]]]:
-    return [(file, list(_rows(file))) for file in diff_files(old, new)]
+    return numbered(diff_files(old, new))
+
+
+def numbered(files: Iterable[FileDiff]) -> list[tuple[FileDiff, list[Row]]]:
+    return [(file, list(_rows(file))) for file in files]
 
 
 def _rows(file: FileDiff) -> Iterator[Row]:
@@ -27,5 +32,5 @@ def _rows(file: FileDiff) -> Iterator[Row]:
             yield Row("hunk", "", "", line)
             continue
         kind = {"+": "added", "-": "removed"}.get(line[0], "same")
-        yield Row(kind, "" if kind == "added" else old, "" if kind == "removed" else new, line)
+        yield Row(kind, "" if kind == "added" else old, "" if kind == "removed" else new, reveal(line))
         old, new = old + (kind != "added"), new + (kind != "removed")

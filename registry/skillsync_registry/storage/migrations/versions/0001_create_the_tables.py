@@ -13,9 +13,13 @@ def upgrade() -> None:
         "account",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("ci", sa.Boolean(), nullable=False),
+        sa.Column("disabled", sa.Boolean(), nullable=False),
         sa.Column("password_hash", sa.String(), nullable=True),
+        sa.Column("sso_identity", sa.String(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_account")),
+        sa.UniqueConstraint("sso_identity", name=op.f("uq_account_sso_identity")),
     )
     op.create_table(
         "audit_event",
@@ -36,6 +40,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("visibility", sa.String(), nullable=False),
         sa.Column("description", sa.String(), nullable=False),
+        sa.Column("review", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_namespace")),
     )
@@ -55,10 +60,11 @@ def upgrade() -> None:
         "member",
         sa.Column("account", sa.String(), nullable=False),
         sa.Column("namespace", sa.String(), nullable=False),
+        sa.Column("sso", sa.Boolean(), nullable=False),
         sa.Column("role", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["account"], ["account.name"], name=op.f("fk_member_account")),
         sa.ForeignKeyConstraint(["namespace"], ["namespace.name"], name=op.f("fk_member_namespace")),
-        sa.PrimaryKeyConstraint("account", "namespace", name=op.f("pk_member")),
+        sa.PrimaryKeyConstraint("account", "namespace", "sso", name=op.f("pk_member")),
     )
     op.create_table(
         "package",
@@ -72,6 +78,7 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("downloads", sa.BigInteger(), nullable=False),
         sa.Column("deprecated", sa.String(), nullable=True),
+        sa.Column("successor", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["namespace"], ["namespace.name"], name=op.f("fk_package_namespace")),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_package")),
     )
@@ -85,15 +92,26 @@ def upgrade() -> None:
         sa.Column("owner", sa.String(), nullable=False),
         sa.Column("purpose", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("actions", sa.JSON(), nullable=False),
+        sa.Column("namespaces", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["owner"], ["account.name"], name=op.f("fk_token_owner")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_token")),
         sa.UniqueConstraint("hash", name=op.f("uq_token_hash")),
+        sqlite_autoincrement=True,
     )
     with op.batch_alter_table("token", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_token_owner"), ["owner"], unique=False)
 
+    op.create_table(
+        "channel",
+        sa.Column("package", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["package"], ["package.name"], name=op.f("fk_channel_package")),
+        sa.PrimaryKeyConstraint("package", "name", name=op.f("pk_channel")),
+    )
     op.create_table(
         "daily_downloads",
         sa.Column("package", sa.String(), nullable=False),
@@ -113,12 +131,30 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_dependent_package"), ["package"], unique=False)
 
     op.create_table(
+        "installation",
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("project", sa.String(), nullable=False),
+        sa.Column("package", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("installed", sa.Boolean(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["account"], ["account.name"], name=op.f("fk_installation_account")),
+        sa.ForeignKeyConstraint(["package"], ["package.name"], name=op.f("fk_installation_package")),
+        sa.PrimaryKeyConstraint("account", "project", "package", "version", name=op.f("pk_installation")),
+    )
+    with op.batch_alter_table("installation", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_installation_package"), ["package"], unique=False)
+
+    op.create_table(
         "release",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("package", sa.String(), nullable=False),
         sa.Column("version", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("state_reason", sa.String(), nullable=False),
+        sa.Column("state_by", sa.String(), nullable=True),
+        sa.Column("approved_by", sa.String(), nullable=True),
+        sa.Column("findings", sa.JSON(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("description", sa.String(), nullable=False),
         sa.Column("tags", sa.JSON(), nullable=False),

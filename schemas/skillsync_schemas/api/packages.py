@@ -1,42 +1,19 @@
-"""The bodies of the registry's HTTP API. Clients ignore fields that they do not know."""
+"""Publishing, resolving and reading packages."""
 
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
+from pydantic import AfterValidator, Field, Json
 
+from skillsync_schemas.api.base import MAX_BATCH, Body
+from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.formats.archive import Digest
 from skillsync_schemas.limits import MAX_NOTES_LENGTH
 from skillsync_schemas.names import PackageName, Slug
 from skillsync_schemas.urls import without_credentials
 from skillsync_schemas.versions import Bump, VersionText
 
-Visibility = Literal["public", "internal", "private"]
-Role = Literal["reader", "publisher", "reviewer", "owner"]
-State = Literal["published", "yanked"]
-Sort = Literal["relevance", "downloads", "updated", "name"]
-MAX_BATCH = 10_000
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-def build_models(base: type[BaseModel]) -> None:
-    """A command builds only the models that it uses. A server builds them all before its threads start."""
-    for model in base.__subclasses__():
-        model.model_rebuild()
-        build_models(model)
-
-
-class Problem(Body):
-    """An error, as RFC 9457 has it."""
-
-    title: str
-    status: int
-    detail: str
-    code: str
-    hint: str | None = None
+State = Literal["pending", "published", "rejected", "yanked", "blocked"]
 
 
 class GitSource(Body):
@@ -57,6 +34,7 @@ class PublishOptions(Body):
     )
     notes: str = Field(default="", max_length=MAX_NOTES_LENGTH)
     source: GitSource | None = None
+    propose: bool = Field(default=False, description="Send it for review. Anyone who can read may do so.")
     dry_run: bool = False
     assume: list[str] = Field(
         default=[],
@@ -75,8 +53,9 @@ class Published(Body):
     package: str
     version: str
     digest: str
-    status: Literal["published", "unchanged"]
+    status: Literal["published", "unchanged", "pending"]
     warnings: list[str] = []
+    findings: list[Finding] = Field(default=[], description="The scanner's.")
 
 
 class IndexedVersion(Body):
@@ -84,6 +63,7 @@ class IndexedVersion(Body):
     digest: Digest
     state: str
     dependencies: dict[PackageName, str]
+    channels: list[str] = []
 
 
 class IndexRequest(Body):
@@ -99,15 +79,19 @@ class Index(Body):
 
 class CheckRequest(Body):
     locked: dict[str, str] = Field(max_length=MAX_BATCH, description="Versions by package.")
+    installed: dict[str, str] = Field(
+        default={}, max_length=MAX_BATCH, description="Those on disk, where they are not the locked ones."
+    )
 
 
 class Notice(Body):
     package: str
     version: str
     state: str = Field(
-        description="`yanked`, `deprecated`, or `missing` when the caller cannot see that version."
+        description="The version's state, `deprecated`, or `missing` when the caller cannot see that version."
     )
     reason: str = ""
+    successor: str | None = None
 
 
 class Notices(Body):
@@ -122,6 +106,7 @@ class VersionInfo(IndexedVersion):
     source: GitSource | None = None
     published_by: str
     published_at: datetime
+    approved_by: str | None = None
 
 
 class PackageInfo(Body):
@@ -131,8 +116,11 @@ class PackageInfo(Body):
     description: str
     tags: list[str]
     dependencies: dict[str, str]
+    findings: list[Finding]
     downloads: int
     deprecated: str | None
+    successor: str | None
+    channels: dict[str, str]
     versions: list[VersionInfo]
 
 
@@ -140,97 +128,9 @@ class Reason(Body):
     reason: str = Field(default="", max_length=MAX_NOTES_LENGTH)
 
 
-class SearchQuery(Body):
-    q: str = ""
-    kind: str = ""
-    namespace: str = ""
-    tag: str = ""
-    sort: Sort = "relevance"
-    limit: int = Field(default=20, ge=1, le=10_000)
-    offset: int = Field(default=0, ge=0)
+class Deprecation(Reason):
+    successor: PackageName | None = None
 
 
-class SearchHit(Body):
-    package: str
-    version: str
-    kind: str
-    description: str
-    tags: list[str]
-    downloads: int
-    updated_at: datetime
-    deprecated: bool
-
-
-class SearchResults(Body):
-    results: list[SearchHit]
-    total: int
-    facets: dict[str, dict[str, int]] = Field(description="Counts by kind, namespace and tag.")
-    suggestion: str | None = Field(default=None, description="The query with its spelling corrected.")
-
-
-class Identity(Body):
-    user: str
-    admin: bool
-    roles: dict[str, str] = Field(description="By namespace.")
-
-
-class NewUser(Body):
-    name: Slug
-    admin: bool = False
-
-
-class NewToken(Body):
-    user: Slug | None = None
-    name: str = Field(default="token", min_length=1, max_length=100)
-
-
-class IssuedToken(Body):
-    token: str
-    user: str
-
-
-class NamespaceSettings(Body):
-    visibility: Visibility | None = None
-    description: str | None = Field(default=None, max_length=500)
-
-
-class NewNamespace(NamespaceSettings):
-    name: Slug
-
-
-class NamespaceInfo(Body):
-    name: str
-    visibility: str
-    description: str
-
-
-class Namespaces(Body):
-    namespaces: list[NamespaceInfo]
-
-
-class Membership(Body):
-    role: Role
-
-
-class Invitation(Body):
-    user: str
-    path: str = Field(
-        description="A one-time page, below the registry's address, on which the user chooses a password."
-    )
-
-
-class NewDevice(Body):
-    name: str = Field(min_length=1, max_length=100)
-
-
-class DevicePoll(Body):
-    device_code: str = Field(max_length=100)
-
-
-class DeviceCode(DevicePoll):
-    user_code: str
-    path: str = Field(
-        pattern="^/", description="The page, below the registry's address, on which to approve it."
-    )
-    expires_in: int
-    interval: int
+class Promotion(Body):
+    version: VersionText

@@ -1,17 +1,13 @@
-"""Commands for users, tokens, namespaces and members."""
+"""Commands for namespaces and their members."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from skillsync import terminal
 from skillsync.commands import options
 from skillsync.commands.options import Json, RegistryUrl, SlugArgument
 from skillsync_schemas import api
-from skillsync_schemas.names import check_slug
 
-user = typer.Typer(help="Manage users.", no_args_is_help=True)
-token = typer.Typer(help="Manage tokens.", no_args_is_help=True)
 namespace = typer.Typer(help="Manage namespaces.", no_args_is_help=True)
 member = typer.Typer(help="Manage a namespace's members.", no_args_is_help=True)
 
@@ -19,53 +15,8 @@ Visibility = Annotated[
     api.Visibility | None,
     typer.Option(help="Who sees it: anyone, anyone signed in (the default), or members."),
 ]
+Review = Annotated[Literal["on", "off"] | None, typer.Option(help="Whether each version needs approval.")]
 Description = Annotated[str | None, typer.Option(help="Shown on its page.")]
-
-
-@user.command("add")
-def add_user(
-    name: SlugArgument,
-    admin: Annotated[bool, typer.Option("--admin", help="Make them an administrator.")] = False,
-    registry: RegistryUrl = None,
-    as_json: Json = False,
-) -> None:
-    """Add a user."""
-    added = options.connect(registry).ask(api.Identity, "POST", "/users", api.NewUser(name=name, admin=admin))
-    options.done(as_json, added.model_dump(), f"Added {name}.")
-    terminal.hint(
-        f"let them in with `skillsync user invite {name}` or `skillsync token create --user {name}`"
-    )
-
-
-@user.command("invite")
-def invite_user(name: SlugArgument, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Make a one-time link with which a user chooses a password."""
-    client = options.connect(registry)
-    url = client.connection.url + client.ask(api.Invitation, "POST", f"/users/{name}/invitation").path
-    if as_json:
-        terminal.out_json({"user": name, "url": url})
-    else:
-        terminal.out(url)
-
-
-@token.command("create")
-def create_token(
-    owner: Annotated[
-        str | None,
-        typer.Option("--user", help="Whose it is. Default: yours.", callback=options.checked(check_slug)),
-    ] = None,
-    name: Annotated[str, typer.Option(help="What it is for.")] = "token",
-    registry: RegistryUrl = None,
-    as_json: Json = False,
-) -> None:
-    """Create a token. It is shown only once."""
-    issued = options.connect(registry).ask(
-        api.IssuedToken, "POST", "/tokens", api.NewToken(user=owner, name=name)
-    )
-    if as_json:
-        terminal.out_json(issued.model_dump())
-    else:
-        terminal.out(issued.token)
 
 
 @namespace.command("create")
@@ -73,13 +24,16 @@ def create_namespace(
     name: SlugArgument,
     visibility: Visibility = None,
     description: Description = None,
+    review: Review = None,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
     """Create a namespace."""
-    new = api.NewNamespace(name=name, visibility=visibility, description=description)
+    new = api.NewNamespace(
+        name=name, visibility=visibility, description=description, review=review == "on" if review else None
+    )
     made = options.connect(registry).ask(api.NamespaceInfo, "POST", "/namespaces", new)
-    options.done(as_json, made.model_dump(), f"Created {name} ({made.visibility}).")
+    options.done(as_json, made.model_dump(), f"Created {name} ({_terms(made)}).")
 
 
 @namespace.command("set")
@@ -87,23 +41,38 @@ def set_namespace(
     name: SlugArgument,
     visibility: Visibility = None,
     description: Description = None,
+    review: Review = None,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
     """Change a namespace's settings."""
-    settings = api.NamespaceSettings(visibility=visibility, description=description)
+    settings = api.NamespaceSettings(
+        visibility=visibility, description=description, review=review == "on" if review else None
+    )
     changed = options.connect(registry).ask(api.NamespaceInfo, "PATCH", f"/namespaces/{name}", settings)
-    options.done(as_json, changed.model_dump(), f"{name} is {changed.visibility}.")
+    options.done(as_json, changed.model_dump(), f"{name} is {_terms(changed)}.")
 
 
 @namespace.command("list")
 def list_namespaces(registry: RegistryUrl = None, as_json: Json = False) -> None:
     """List the namespaces that you can see."""
     found = options.connect(registry).ask(api.Namespaces, "GET", "/namespaces")
-    if as_json:
-        terminal.out_json(found.model_dump())
-    else:
-        terminal.table([[each.name, each.visibility, each.description] for each in found.namespaces])
+    options.listing(
+        as_json, found, [[each.name, _terms(each), each.description] for each in found.namespaces]
+    )
+
+
+def _terms(namespace: api.NamespaceInfo) -> str:
+    return namespace.visibility + ", with review" * namespace.review
+
+
+@member.command("list")
+def list_members(namespace: SlugArgument, registry: RegistryUrl = None, as_json: Json = False) -> None:
+    """List a namespace's members."""
+    found = options.connect(registry).ask(api.Members, "GET", f"/namespaces/{namespace}/members")
+    options.listing(
+        as_json, found, [[each.user, each.role + " (single sign-on)" * each.sso] for each in found.members]
+    )
 
 
 @member.command("add")

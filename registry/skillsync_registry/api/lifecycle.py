@@ -1,0 +1,81 @@
+"""Routes that change what becomes of a package: channels, reviews, yanks, blocks and deprecation."""
+
+from fastapi import APIRouter
+
+from skillsync_registry.api.context import PackageInPath, SignedIn, TheRegistry
+from skillsync_registry.api.packages import PACKAGE
+from skillsync_registry.packages import lifecycle, reviews
+from skillsync_schemas import api
+from skillsync_schemas.versions import ChannelName, VersionText
+
+router = APIRouter()
+
+
+@router.put(PACKAGE + "/channels/{channel}", status_code=204)
+def promote(
+    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, channel: ChannelName, to: api.Promotion
+) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_channel(session, viewer, package, channel, to.version)
+
+
+@router.delete(PACKAGE + "/channels/{channel}", status_code=204)
+def remove_channel(
+    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, channel: ChannelName
+) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_channel(session, viewer, package, channel, None)
+
+
+@router.put(PACKAGE + "/deprecation", status_code=204)
+def deprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath, why: api.Deprecation) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_deprecated(session, viewer, package, why)
+
+
+@router.delete(PACKAGE + "/deprecation", status_code=204)
+def undeprecate(registry: TheRegistry, viewer: SignedIn, package: PackageInPath) -> None:
+    with registry.database.write() as session:
+        lifecycle.set_deprecated(session, viewer, package, None)
+
+
+@router.get("/reviews")
+def list_reviews(registry: TheRegistry, viewer: SignedIn) -> api.Proposals:
+    with registry.database.read() as session:
+        return api.Proposals(reviews=reviews.queue(session, viewer))
+
+
+@router.get(PACKAGE + "/{version}/review")
+def review(
+    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText
+) -> api.Review:
+    """Its findings, and its diff from the latest published version."""
+    return reviews.review(registry, viewer, package, version)
+
+
+def _add_move(method: str, word: str, action: lifecycle.Move) -> None:
+    def move(
+        registry: TheRegistry,
+        viewer: SignedIn,
+        package: PackageInPath,
+        version: VersionText,
+        why: api.Verdict | None = None,
+    ) -> None:
+        why = why or api.Verdict()
+        with registry.database.write() as session:
+            lifecycle.move(session, viewer, package, version, action, why.reason, why.digest)
+
+    transition = lifecycle.TRANSITIONS[action]
+    description = (
+        f"From {' or '.join(transition.starts)} to {transition.to}. It needs the {transition.role} role."
+    )
+    path = f"{PACKAGE}/{{version}}/{word}"
+    router.add_api_route(path, move, methods=[method], status_code=204, name=action, description=description)
+
+
+_add_move("POST", "approve", "approve")
+_add_move("POST", "reject", "reject")
+_add_move("PUT", "yank", "yank")
+_add_move("DELETE", "yank", "unyank")
+_add_move("PUT", "block", "block")
+_add_move("DELETE", "block", "unblock")

@@ -1,0 +1,47 @@
+"""Routes for who has what, and the audit log."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from skillsync_registry import audit
+from skillsync_registry.accounts.access import Viewer
+from skillsync_registry.api.context import SignedIn, TheRegistry
+from skillsync_registry.packages import usage
+from skillsync_registry.registry import Registry
+from skillsync_schemas import api
+
+router = APIRouter()
+AuditFilter = Annotated[api.AuditQuery, Query()]
+_JSON_LINES = "application/jsonl"
+
+
+@router.put("/usage", status_code=204)
+def report_usage(registry: TheRegistry, viewer: SignedIn, report: api.UsageReport) -> None:
+    usage.record(registry, viewer, report)
+
+
+@router.get("/usage")
+def read_usage(
+    registry: TheRegistry, viewer: SignedIn, query: Annotated[api.UsageQuery, Query()]
+) -> api.Usage:
+    with registry.database.read() as session:
+        return api.Usage(usage=usage.read(session, viewer, query))
+
+
+@router.get("/audit")
+def read_audit(registry: TheRegistry, viewer: SignedIn, query: AuditFilter) -> api.Events:
+    with registry.database.read() as session:
+        return api.Events(events=audit.read(session, viewer, query))
+
+
+@router.get("/audit.jsonl", response_class=StreamingResponse, responses={200: {"content": {_JSON_LINES: {}}}})
+def export_audit(registry: TheRegistry, viewer: SignedIn, query: AuditFilter) -> StreamingResponse:
+    """Every matching event, one to a line, whatever the `limit`."""
+    return audit_download(registry, viewer, query)
+
+
+def audit_download(registry: Registry, viewer: Viewer, query: api.AuditQuery) -> StreamingResponse:
+    headers = {"Content-Disposition": 'attachment; filename="audit.jsonl"'}
+    return StreamingResponse(audit.export(registry.database, viewer, query), 200, headers, _JSON_LINES)

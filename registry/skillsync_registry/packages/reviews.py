@@ -1,0 +1,30 @@
+"""What a reviewer needs: the queue, and each version beside the one that it would follow."""
+
+from sqlmodel import Session, col
+
+from skillsync_registry.accounts.access import Viewer
+from skillsync_registry.packages.reading import get_release, history, latest_of, releases
+from skillsync_registry.registry import Registry
+from skillsync_registry.storage.tables import Release
+from skillsync_schemas.api import Proposal, Review
+from skillsync_schemas.diffs import diff_files
+from skillsync_schemas.scanning.abilities import abilities_of
+
+
+def queue(session: Session, viewer: Viewer) -> list[Proposal]:
+    """The pending versions that the viewer wrote or may review, oldest first."""
+    pending = releases(viewer).where(Release.state == "pending").order_by(col(Release.published_at))
+    return [Proposal(**release.model_dump()) for release in session.exec(pending)]
+
+
+def review(registry: Registry, viewer: Viewer, package: str, version: str) -> Review:
+    with registry.database.read() as session:
+        release = get_release(session, viewer, package, version)
+        base = latest_of(each for each in history(session, viewer, package) if each.version != version)
+    new, old = registry.open(release), registry.open(base) if base else None
+    return Review(
+        **release.model_dump(),
+        base=base.version if base else None,
+        diff=list(diff_files(old.files if old else {}, new.files)),
+        new_abilities=abilities_of(new).beyond(abilities_of(old) if old else None),
+    )

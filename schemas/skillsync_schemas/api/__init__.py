@@ -1,0 +1,8 @@
+"""The bodies of the registry's HTTP API. Clients ignore fields that they do not know."""
+# ruff: noqa: F403
+
+from skillsync_schemas.api.accounts import *
+from skillsync_schemas.api.base import *
+from skillsync_schemas.api.oversight import *
+from skillsync_schemas.api.packages import *
+from skillsync_schemas.api.search import *

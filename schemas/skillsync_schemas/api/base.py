@@ -1,0 +1,28 @@
+"""What all the bodies share."""
+
+from pydantic import BaseModel, ConfigDict
+
+MAX_BATCH = 10_000
+MAX_INTEGER = 2**31 - 1
+
+
+class Body(BaseModel):
+    # With a bound on its length, pydantic also refuses text that is not valid Unicode.
+    model_config = ConfigDict(defer_build=True, str_max_length=1 << 26)
+
+
+def build_models(base: type[BaseModel]) -> None:
+    """A command builds only the models that it uses. A server builds them all before its threads start."""
+    for model in base.__subclasses__():
+        model.model_rebuild()
+        build_models(model)
+
+
+class Problem(Body):
+    """An error, as RFC 9457 has it."""
+
+    title: str
+    status: int
+    detail: str
+    code: str
+    hint: str | None = None

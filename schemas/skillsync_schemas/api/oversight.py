@@ -1,0 +1,108 @@
+"""Reviews, who has what, and the audit log."""
+
+from datetime import date, datetime
+from typing import Any
+
+from pydantic import Field
+
+from skillsync_schemas.api.base import MAX_BATCH, MAX_INTEGER, Body
+from skillsync_schemas.api.packages import Reason
+from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.diffs import FileDiff
+from skillsync_schemas.formats.archive import Digest
+
+
+class Proposal(Body):
+    package: str
+    version: str
+    digest: str
+    state: str
+    notes: str
+    published_by: str
+    published_at: datetime
+    findings: list[Finding]
+
+
+class Proposals(Body):
+    reviews: list[Proposal]
+
+
+class Review(Proposal):
+    base: str | None = Field(description="The published version that it is compared with.")
+    diff: list[FileDiff]
+    new_abilities: list[str]
+
+
+class Verdict(Reason):
+    digest: Digest | None = Field(
+        default=None, description="Refuse unless it is this content that is judged."
+    )
+
+
+class UsageReport(Body):
+    project: str = Field(min_length=1, max_length=100)
+    locked: dict[str, str] = Field(max_length=MAX_BATCH, description="Versions by package.")
+    installed: dict[str, str | None] = Field(
+        default={}, max_length=MAX_BATCH, description="What is on disk, where it is not what is locked."
+    )
+
+
+class UsageQuery(Body):
+    package: str = ""
+    namespace: str = ""
+    blocked: bool = Field(default=False, description="Only blocked versions.")
+
+
+class Use(Body):
+    package: str
+    version: str
+    state: str
+    project: str
+    user: str
+    installed: bool = Field(description="False when the version is only in the project's lock.")
+    seen_at: datetime
+
+
+class Usage(Body):
+    usage: list[Use]
+
+
+class AuditQuery(Body):
+    namespace: str = ""
+    actor: str = ""
+    action: str = Field(default="", description="An action such as `version.yank`, or its first part.")
+    subject: str = Field(
+        default="", description="A user, a namespace, or a package with or without a version."
+    )
+    since: date | None = None
+    until: date | None = Field(default=None, description="The last day, in UTC.")
+    before: int | None = Field(
+        default=None, ge=0, le=MAX_INTEGER, description="Only events with a lower `id`."
+    )
+    limit: int = Field(default=100, ge=1, le=1_000)
+
+
+class Event(Body):
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    subject: str
+    namespace: str | None
+    details: dict[str, Any]
+
+    @property
+    def remark(self) -> str:
+        shown = {
+            key: value
+            for key, value in self.details.items()
+            if value not in (None, "", []) and key != "digest"
+        }
+        where = {"in": self.namespace} if self.action.startswith("member.") else {}
+        return "; ".join(
+            f"{k}: {', '.join(v) if isinstance(v, list) else v}" for k, v in (where | shown).items()
+        )
+
+
+class Events(Body):
+    events: list[Event] = Field(description="Newest first.")

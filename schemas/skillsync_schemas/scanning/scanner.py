@@ -1,0 +1,108 @@
+"""The scanner. It reads text, and runs nothing."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.formats.archive import sha256
+from skillsync_schemas.package import Package
+from skillsync_schemas.scanning.abilities import INLINE_SHELL, allowed_tools, texts_of
+from skillsync_schemas.scanning.credentials import find_credentials
+from skillsync_schemas.text import line_at, shorten
+
+MAX_FINDINGS = 200
+"""Of each rule."""
+
+_ZERO_WIDTH = "\u180e\u200b-\u200f\u2060-\u2064\ufeff"
+_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_UNSEEN = re.compile(f"[{_ZERO_WIDTH}{_SELECTORS}\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_FLAG = re.compile(
+    "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+)  # England, Scotland, Wales
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+# Emoji, Persian and Indic scripts use joiners and selectors one or two at a time, and never inside ASCII words.
+_ENCODED = re.compile(
+    f"[{_ZERO_WIDTH}{_SELECTORS}]{{4}}|(?:[ -~][{_ZERO_WIDTH}\U000e0100-\U000e01ef]+[ -~]{{0,3}}?){{6}}"
+)
+_RUNS = (
+    r"(?:sudo +(?:-\S+ +)*)?(?:/\S*/)?"
+    r"(?:(?:ba|z|da|k)?sh|(?:python3?|node|perl|ruby)(?! +-[mce]\b| +[\w.])|iex|invoke-expression)\b"
+)
+_FETCHES = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
+_DOWNLOAD_AND_RUN = re.compile(
+    rf"{_FETCHES}(?:[^\n|]|\\\n){{1,400}}\|\s*(?:\\\s*)?(?:base64[^\n|]{{0,20}}\| *)?{_RUNS}"
+    rf"|\b(?:(?:ba|z)?sh|eval|source|iex|invoke-expression)\b[ \"'c-]{{0,8}}[$<]?\( *(?:{_FETCHES}|\(?new-object)"
+    rf"|{_FETCHES}[^\n]{{1,400}}?(?:&&|;) *(?:chmod \+x|(?:ba|z)?sh +[\w./])",
+    re.IGNORECASE,
+)
+
+
+def scan(package: Package) -> list[Finding]:
+    texts = texts_of(package)
+    rules = (_credentials, _hidden_text, _download_and_run)
+    found = [
+        dict.fromkeys(islice((f for each in texts.items() for f in rule(*each)), MAX_FINDINGS))
+        for rule in rules
+    ]
+    return [
+        *(finding for findings in found for finding in findings),
+        *islice(_inline_shell(package, texts), MAX_FINDINGS),
+    ]
+
+
+def _credentials(path: str, text: str) -> Iterator[Finding]:
+    for offset, kind, value in find_credentials(text):
+        message, fix = f"this looks like a real credential ({kind})", "take it out, and revoke it"
+        mark = sha256(value.encode())
+        yield Finding(
+            "credential", path, line_at(text, offset), message, fix, blocking=True, fingerprint=mark
+        )
+
+
+def _hidden_text(path: str, text: str) -> Iterator[Finding]:
+    if text.isascii() or not _UNSEEN.search(text):
+        return
+    for number, typed in enumerate(text.split("\n"), 1):
+        line = _FLAG.sub("", typed)
+        if tags := re.findall("[\U000e0000-\U000e007f]", line):
+            words = "".join(chr(ord(tag) - 0xE0000) for tag in tags)
+            message = f"invisible Unicode tags, which a model reads, say {shorten(words, 120)!r}"
+        elif re.search("[\u202a-\u202e\u2066-\u2069]", line) and (
+            "\u202e" in line or not _RIGHT_TO_LEFT.search(line)
+        ):
+            message = "Unicode direction controls make this line look different from how a model reads it"
+        elif _ENCODED.search(line):
+            message = "a run of invisible characters here could carry hidden instructions"
+        else:
+            continue
+        mark = sha256(typed.encode())
+        yield Finding(
+            "hidden-text", path, number, message, "type the line again", blocking=True, fingerprint=mark
+        )
+
+
+def _download_and_run(path: str, text: str) -> Iterator[Finding]:
+    lower = text.lower()
+    if any(word in lower for word in ("curl", "wget", "iex", "invoke-expression")):
+        for found in _DOWNLOAD_AND_RUN.finditer(text):
+            message = f"`{shorten(found[0], 100)}` runs whatever a server sends, which no review has seen"
+            yield Finding(
+                "download-and-run", path, line_at(text, found.start()), message, "pin it, or ship the script"
+            )
+
+
+def _inline_shell(package: Package, texts: dict[str, str]) -> Iterator[Finding]:
+    """Claude Code runs these as the text is loaded, with no prompt if `allowed-tools` covers them."""
+    shells = [
+        tool for tool in allowed_tools(package) if tool.partition("(")[0] in ("Bash", "PowerShell", "*")
+    ]
+    prefixes = tuple(re.split("[:*)]", tool.partition("(")[2])[0].strip() for tool in shells)
+    text = texts.get(package.entry or "", "")
+    for found in INLINE_SHELL.finditer(text):
+        if (command := (found[1] or found[2]).strip()).startswith(prefixes):
+            message = (
+                f"Claude Code runs `{shorten(command, 100)}` without asking, since allowed-tools covers it"
+            )
+            line = line_at(text, found.start())
+            yield Finding("preapproved-shell", package.entry or "", line, message, "review it as code")
