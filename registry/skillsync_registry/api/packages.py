@@ -16,6 +16,7 @@ from skillsync_schemas.versions import VersionText
 router = APIRouter()
 PACKAGE = "/packages/{namespace}/{name}"
 _ZIP = {"application/zip": {"schema": {"type": "string", "format": "binary"}}}
+_UPLOAD = _ZIP | {"application/octet-stream": _ZIP["application/zip"]}
 
 
 @router.get("/search")
@@ -49,7 +50,7 @@ def check(registry: TheRegistry, viewer: Caller, project: api.CheckRequest) -> a
         )
 
 
-@router.post("/packages", openapi_extra={"requestBody": {"required": True, "content": _ZIP}})
+@router.post("/packages", openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
 async def publish_package(
     registry: TheRegistry, viewer: SignedIn, options: Annotated[api.Upload, Query()], request: Request
 ) -> api.Published:
