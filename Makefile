@@ -50,7 +50,8 @@ NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --pref
 	$(NPM_INSTALL) $@ axe-core@4.14.1
 
 .tools/agents:
-	$(NPM_INSTALL) $@ @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+	$(NPM_INSTALL) $@ @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+		@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @github/copilot@1.0.102
 
 # The peer needs Node 22.20 or newer. Where the machine's is older, conda-forge supplies one.
 .tools/peer:
