@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -16,7 +18,7 @@ def server(tmp_path_factory):
     """Shared by the tests, each of which keeps to its own namespaces."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
-    assert "Traceback" not in running.log.read_text()
+    assert not re.search("Traceback|Warning", running.log.read_text())
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import typer
 
 from skillsync.commands.app import build_app
 from skillsync_registry.settings import Settings
+from skillsync_schemas.adapters.table import with_table
 from tests.support.corpus import ROOT
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
@@ -36,6 +37,11 @@ def test_every_setting_is_documented():
         *(f"SKILLSYNC_{key.upper()}" for key in Settings.model_fields),
     }
     assert [name for name in names if name not in "".join(PAGES.values())] == []
+
+
+def test_the_table_of_targets_is_current():
+    page = PAGES[ROOT / "docs/targets.md"]
+    assert with_table(page) == page, "run `make schemas`"
 
 
 def test_links_between_pages_work():

@@ -8,7 +8,7 @@ import sys
 from skillsync import terminal
 from skillsync_schemas.errors import SkillsyncError
 
-_QUICK_FLAGS = {"--offline", "--locked", "--global", "-g", "--json"}
+_QUICK_FLAGS = {"--offline", "--locked", "--global", "-g", "--json", "--hook"}
 
 
 def _run(arguments: list[str]) -> None:
@@ -16,7 +16,13 @@ def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["pull"] and flags <= _QUICK_FLAGS:
         from skillsync.sync.quick import quick_pull
 
-        if report := quick_pull(is_global=bool(flags & {"--global", "-g"}), offline="--offline" in flags):
+        is_global, offline = bool(flags & {"--global", "-g"}), "--offline" in flags
+        if "--hook" in flags:
+            from skillsync.autosync.hook import pull_as_hook
+
+            pull_as_hook(is_global=is_global, offline=offline)
+            return
+        if report := quick_pull(is_global=is_global, offline=offline):
             report.show(as_json="--json" in flags)
             return
 

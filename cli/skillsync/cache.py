@@ -14,6 +14,7 @@ from skillsync import terminal
 from skillsync.client.connection import Connection
 from skillsync.files import write_atomically
 from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.package import Package
 
 
@@ -72,7 +73,7 @@ class Store:
         """Each pin once `get` has it at hand. The rest go on downloading while the caller works."""
         missing = []
         for pin in pins:
-            if self._path(pin).exists() or self._connection.offline:
+            if pin.digest in self._opened or self._path(pin).exists() or self._connection.offline:
                 yield pin
             else:
                 missing.append(pin)
@@ -88,6 +89,11 @@ class Store:
             for pin, _ in zip(missing, pool.map(self._fetch, missing), strict=True):
                 advance()
                 yield pin
+
+    def supply(self, package: Package) -> LockedPackage:
+        """Add a package that no registry has."""
+        self._opened[package.digest] = package
+        return LockedPackage(name=package.name, version="1.0.0", digest=package.digest)
 
     def forget(self, pin: Pin) -> None:
         with suppress(OSError):

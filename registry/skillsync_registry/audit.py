@@ -50,7 +50,11 @@ def read(session: Session, viewer: Viewer, query: AuditQuery) -> list[Event]:
         wanted = wanted.where(AuditEvent.actor == query.actor)
     if query.action:
         wanted = wanted.where(
-            or_(action == query.action, action.startswith(f"{query.action}.", autoescape=True))
+            or_(
+                action == query.action,
+                action.startswith(f"{query.action}.", autoescape=True),
+                action.endswith(f".{query.action}", autoescape=True),
+            )
         )
     if query.subject:
         wanted = wanted.where(

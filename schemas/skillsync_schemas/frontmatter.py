@@ -57,8 +57,9 @@ class Document:
     def names_in(self, key: str) -> list[str]:
         """A list, or text in which spaces or commas part the names, as in `Read, Bash(git add:*)`."""
         value = self.fields.get(key) or []
-        items = [value] if isinstance(value, str) else value
-        return [name for item in items if isinstance(item, str) for name in _NAME.findall(item)]
+        if isinstance(value, str):
+            return _NAME.findall(value)
+        return [name.strip() for name in value if isinstance(name, str)]
 
     def entry(self, key: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.key == key), None)
@@ -82,8 +83,8 @@ def quoted(value: str) -> str:
 
 def scalar(value: str) -> str:
     """The value as one line of YAML that every parser reads as this string."""
-    plain = re.fullmatch(r"[a-z][a-z0-9-]*", value) and not re.fullmatch(
-        r"true|false|null|yes|no|on|off|y|n", value
+    plain = re.fullmatch(r"[a-z][\w-]*", value, re.ASCII) and not re.fullmatch(
+        r"true|false|null|yes|no|on|off|y|n", value.lower()
     )
     return value if plain else quoted(value)
 

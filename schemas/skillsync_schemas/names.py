@@ -15,7 +15,8 @@ _SLUG = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 
 def slugify(text: str) -> str:
     """The nearest slug, or "" when the text has no Latin letter or digit."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    spelled = re.sub(r"\b([cf])#", r"\1sharp", text.casefold()).replace("c++", "cpp")
+    letters = unicodedata.normalize("NFKD", spelled)
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:MAX_SLUG_LENGTH].rstrip("-")
 

@@ -1,6 +1,8 @@
 """A package as it is stored and installed: a complete manifest, and files."""
 
+import json
 import re
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -53,7 +55,7 @@ class Package:
 
     @cached_property
     def document(self) -> Document:
-        """The entry file, or a bundle's README."""
+        """The entry file, or else the README."""
         if self.entry:
             return frontmatter.parse(decode(self.files[self.entry].data, self.entry), self.entry)
         return Document({}, self.files.get("README.md", File(b"")).data.decode("utf-8-sig", "replace"))
@@ -61,7 +63,7 @@ class Package:
     @property
     def description(self) -> str:
         given = self.manifest.description or self.document.text_of("description")
-        return one_line(given) or first_sentence(self.document.body)
+        return one_line(given) or first_sentence(self.document.body) or shorten("; ".join(self.commands), 200)
 
     @property
     def rule(self) -> RuleSettings:
@@ -73,7 +75,29 @@ class Package:
 
     @property
     def companions(self) -> dict[str, File]:
-        return {path: file for path, file in self.installed_files.items() if path != self.entry}
+        return {
+            path: file for path, file in self.installed_files.items() if path != (self.entry or "README.md")
+        }
+
+    @property
+    def commands(self) -> list[str]:
+        """What installing it would have an agent run, or connect to, without being asked."""
+        server = self.manifest.mcp
+        lines = [
+            f"on {hook.event}{f' of {hook.matcher}' if hook.matcher else ''}: {hook.command}"
+            for hook in self.manifest.hooks
+        ]
+        if server:
+            settings = [f"{name}={value}" for name, value in (server.env | server.headers).items()]
+            lines.append(
+                f"as an MCP server: {server.url or shlex.join([server.command or '', *server.args])}"
+            )
+            lines += [f"with {setting}" for setting in settings]
+        # Claude Code also takes these from the frontmatter of a skill, a subagent or a command.
+        fields = self.document.fields if self.kind != "rule" else {}
+        return lines + [
+            f"{key}: {json.dumps(fields[key])}" for key in ("hooks", "mcpServers") if fields.get(key)
+        ]
 
 
 def is_installed(path: str) -> bool:

@@ -10,6 +10,8 @@ from skillsync_schemas.limits import MAX_PATH_DEPTH, MAX_PATH_LENGTH
 JUNK = frozenset(
     {
         ".DS_Store",
+        ".env",
+        ".env.local",
         ".git",
         ".hg",
         ".mypy_cache",

@@ -5,8 +5,8 @@ from tests.support.machine import Machine
 from tests.support.server import skill_text
 
 
-@pytest.mark.parametrize("kind", ["skill", "rule"])
-def test_new_validate_publish_search_info_yank(cli, ns, kind):
+@pytest.mark.parametrize("kind", ["skill", "rule", "agent", "command", "hook", "mcp"])
+def test_new_validate_publish_search_info_yank(cli, server, ns, kind):
     cli("new", f"{ns}/fresh", "--kind", kind)
     assert cli("validate", "fresh").err == ""
     assert cli("publish", "fresh", "-m", "First cut").out == f" + {ns}/fresh 0.1.0\n"
@@ -18,7 +18,9 @@ def test_new_validate_publish_search_info_yank(cli, ns, kind):
     assert "yanked: oops" in cli("info", f"{ns}/fresh").out
     assert "(yanked)" in cli("add", f"{ns}/fresh", code=1).err
     cli("yank", f"{ns}/fresh@0.1.0", "--undo")
-    cli("add", f"{ns}/fresh")
+    cli("add", f"{ns}/fresh", "--approve")
+    server.api("PATCH", f"/namespaces/{ns}", visibility="public")
+    assert b"Where it lands" in server.page(f"/{ns}/fresh").data
 
 
 def test_the_samples_are_clean_and_publish_in_dependency_order(cli, ns):

@@ -59,6 +59,16 @@ def test_a_ref_picks_the_commit(cli, server, repository, ns, kind):
     assert source(server, f"{ns}/c")["commit"] == commit
 
 
+def test_an_older_ref_does_not_roll_the_registry_back(cli, repository, ns):
+    command = ("import", repository.project.as_uri(), "-n", ns, "--yes", "--json")
+    cli(*command)
+    repository.git("tag", "v1")
+    repository.replace("skills/a/SKILL.md", "\na\n", "\nnewer\n")
+    repository.commit()
+    cli(*command)
+    assert outcomes(cli(*command, "--ref", "v1", code=1))["a"] == ("skipped", None)
+
+
 def test_an_old_checkout_does_not_roll_the_registry_back(cli, repository, ns):
     repository.replace("skills/a/SKILL.md", "\na\n", "\nnewer\n")
     repository.commit()

@@ -1,5 +1,7 @@
 """What import finds, how it groups copies, and what it publishes."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -105,7 +107,7 @@ def test_alike_packages_side_by_side_are_not_copies_so_a_cut_import_is_finished(
 def test_every_vendors_place_is_searched(tmp_path):
     rules = """.cursorrules .windsurfrules .cursor/rules/sub/a.mdc .claude/rules/rule.md .claude/rules/b.md
         .github/instructions/c.instructions.md .windsurf/rules/d.md .devin/rules/e.md .clinerules/f.md
-        web/.kiro/steering/g.md AGENTS.md CLAUDE.md README.md .clinerules/workflows/x.md node_modules/y/y.mdc"""
+        web/.kiro/steering/g.md AGENTS.md CLAUDE.md README.md .clinerules/hooks/x.md node_modules/y/y.mdc"""
     cli = Machine(tmp_path)
     cli.write({path: f"text{number}" for number, path in enumerate(rules.split())})
     skills = {f"pack/{name}/SKILL.md": skill_text(name, name) for name in ("h", "i")}
@@ -185,3 +187,53 @@ def test_the_index_finds_the_pairs_that_comparing_them_all_would(texts):
     sketches = [sketch(text) for text in texts]
     pairs = {(a, b) for b in range(len(texts)) for a in range(b) if likeness(sketches[a], sketches[b]) >= 0.5}
     assert set(alike_pairs(sketches)) == pairs
+
+
+def test_a_plugin_imports_as_its_parts_and_a_bundle(cli, other, ns):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/bin/x"}]}]}}
+    parts = {
+        ".claude-plugin/plugin.json": '{"name": "kit", "description": "A kit"}',
+        "skills/s/SKILL.md": "A skill",
+        "agents/a.md": "An agent",
+        "commands/c.md": "A command",
+        "hooks/hooks.json": json.dumps(hooks),
+        "bin/x": File(b"#!/bin/sh", True),
+        ".mcp.json": '{"db": {"command": "db", "env": {"DB_PASSWORD": "hunter2", "MODE": "ro"}}}',
+    }
+    write(cli.project / "kit", parts)
+    assert "the value of DB_PASSWORD is left out" in cli("import", "kit", "-n", ns, "--yes").err
+    other("add", f"{ns}/kit", "--approve")
+    kinds = {each["name"]: each["kind"] for each in other("list", "--json").json["packages"]}
+    assert kinds == {
+        "kit": "bundle",
+        "s": "skill",
+        "a": "agent",
+        "c": "command",
+        "kit-hooks": "hook",
+        "db": "mcp",
+    }
+    assert ".agents/packages/kit-hooks/bin/x" in other.tree()
+    assert json.loads(other.read(".mcp.json"))["mcpServers"]["db"]["env"] == {
+        "DB_PASSWORD": "${DB_PASSWORD}",
+        "MODE": "ro",
+    }
+    assert groups(other) == {}
+
+
+def test_each_vendors_subagents_and_commands_are_found(cli):
+    files = {".claude/agents/a.md": "1", ".github/agents/b.agent.md": "2", ".claude/commands/git/c.md": "3"}
+    files |= {".github/prompts/d.prompt.md": "4", ".gemini/commands/e.toml": 'prompt = "5 {{args}}"'}
+    cli.write(files | {".mcp.json": '{"mcpServers": {"f": {"command": "6"}}}', "docs/commands/no.md": "7"})
+    kinds = {name: group["copies"][0]["kind"] for name, group in groups(cli).items()}
+    assert kinds == {"a": "agent", "b": "agent", "c": "command", "d": "command", "e": "command", "f": "mcp"}
+
+
+def test_managing_leaves_an_unrelated_thing_of_the_same_name(cli, ns):
+    cli.write(
+        {".claude/rules/back/testing.md": PROMPT, ".claude/rules/front/testing.md": "Use the keyboard."}
+    )
+    cli("import", "-n", ns, "--yes", "--manage", "--keep", ".claude/rules/back/testing.md")
+    assert [path for path in sorted(cli.tree()) if path.startswith(".claude")] == [
+        ".claude/rules/front/testing.md",
+        ".claude/rules/testing.md",
+    ]

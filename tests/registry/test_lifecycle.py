@@ -150,7 +150,11 @@ def test_a_credential_stops_a_publish_until_it_is_cleared_once(cli, server, ns):
 def test_blocked_content_is_blocked_under_every_number(server, ns):
     for text in ("bad", "good", "bad"):
         server.skill(f"{ns}/demo", text)
+    server.publish(
+        f"{ns}/demo", {"SKILL.md": skill_text("demo", "bad")}, server.user()[1], version="9.0.0", propose=True
+    )
     server.api("PUT", f"/packages/{ns}/demo/0.1.2/block", reason="x")
+    assert server.request("POST", f"/packages/{ns}/demo/9.0.0/approve").json()["code"] == "blocked"
     assert [server.state(f"{ns}/demo", f"0.1.{n}") for n in range(3)] == ["blocked", "published", "blocked"]
     assert server.upload(f"{ns}/demo", {"SKILL.md": skill_text("demo", "bad")}).json()["code"] == "blocked"
     server.api("PATCH", f"/namespaces/{ns}", visibility="public")

@@ -16,7 +16,7 @@ def draft_of(text, folder="demo", **more):
 
 def rule_of(header, file="demo.mdc"):
     text = f"---\n{header}\n---\nText\n" if header is not None else "Text\n"
-    rule = build_draft(Source.of_rule_file(file, text.encode()), "team").package.rule
+    rule = build_draft(Source.of_file(file, text.encode()), "team").package.rule
     return rule.activation, rule.globs
 
 
@@ -114,9 +114,9 @@ def test_text_that_agents_would_misread_is_refused_by_its_cause(text, cause):
 
 def test_junk_and_ignored_files_are_left_out_and_reported(tmp_path):
     files = {"SKILL.md": CLEAN, ".DS_Store": "", "a/__pycache__/x.pyc": "", "notes/x": "", ".env.example": ""}
-    source = read_source(write(tmp_path, files | {".skillignore": "notes/\r\n"}))
+    source = read_source(write(tmp_path, files | {".skillignore": "notes/\r\n", ".env": "A=b"}))
     assert set(source.files) == {"SKILL.md", ".env.example", ".skillignore"}
-    assert {finding.file for finding in source.findings} == {".DS_Store", "a/__pycache__/", "notes/"}
+    assert {finding.file for finding in source.findings} == {".DS_Store", ".env", "a/__pycache__/", "notes/"}
 
 
 def test_a_link_in_a_package_is_refused(tmp_path):

@@ -3,8 +3,9 @@
 import pytest
 
 from skillsync_schemas import frontmatter
-from skillsync_schemas.adapters import ADAPTERS, render
+from skillsync_schemas.adapters import render
 from skillsync_schemas.adapters.base import Context
+from skillsync_schemas.adapters.catalog import BUILT_IN
 from skillsync_schemas.authoring.dialects import read_rule
 from skillsync_schemas.authoring.draft import build_draft
 from skillsync_schemas.authoring.folders import find_packages, read_source
@@ -15,11 +16,15 @@ from skillsync_schemas.scanning.scanner import scan
 pytestmark = pytest.mark.corpus
 
 
-@pytest.mark.parametrize(("collection", "items"), [("skills", 629), ("rules", 480)])
+@pytest.mark.parametrize(("collection", "items"), [("skills", 629), ("rules", 480), ("plugins", 531 + 91)])
 def test_a_collection_imports_and_pulls(cli, corpus, ns, collection, items):
     results = cli("import", corpus(collection), "-n", ns, "--yes", "--json", code=1).json["results"]
     assert len(results) == items
-    assert all(result["error"] or result["status"] == "published" for result in results)
+    assert all(
+        result["error"] or result["status"] == "published" or result["code"] == "copy" for result in results
+    )
+    # A plugin's bundle cannot go up while one of its parts has a name clash.
+    results = [each for each in results if each["code"] not in ("copy", "missing-dependency")]
     published = [result for result in results if result["status"] == "published"]
     assert len(published) >= 0.99 * len([result for result in results if result["code"] != "name-clash"])
     assert [each["status"] for each in cli("add", f"{ns}/*", "--json").json["packages"]] == ["added"] * len(
@@ -42,7 +47,7 @@ def read_back(outputs):
     return read_rule(document, output.path), document
 
 
-@pytest.mark.parametrize("target", ADAPTERS)
+@pytest.mark.parametrize("target", BUILT_IN)
 def test_every_rule_survives_a_dialect_or_the_loss_is_reported(corpus, target):
     paths = [
         path for path in find_packages(corpus("rules")) if path.name != "go-temporal-dsl-prompt-file.mdc"

@@ -13,6 +13,7 @@ import skillsync.client.transport  # noqa: F401
 from skillsync.__main__ import main
 from skillsync.commands.app import build_app
 from skillsync.sync.receipt import Record
+from skillsync_schemas.adapters.catalog import BUILT_IN, known_target
 from skillsync_schemas.api import Body, build_models
 from tests.support.server import ADMIN_TOKEN, SKILLSYNC, as_files, clean_environment
 
@@ -20,6 +21,7 @@ from tests.support.server import ADMIN_TOKEN, SKILLSYNC, as_files, clean_environ
 build_app()
 build_models(Body)
 build_models(Record)
+list(map(known_target, BUILT_IN))
 
 
 @dataclass

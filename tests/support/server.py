@@ -1,5 +1,6 @@
 """A real `skillsync serve` process, and a small client for setting the scene."""
 
+import json
 import os
 import re
 import socket
@@ -119,6 +120,13 @@ class Server:
         return self.publish(
             package, {"RULE.md": f"---\n{header}\n---\n{body}", **(files or {})}, version=version
         )
+
+    def hook(self, package, command, event="SessionStart", files=None):
+        manifest = f'[[hooks]]\nevent = "{event}"\ncommand = {json.dumps(command)}\n'
+        return self.publish(package, {"skillpack.toml": manifest, **(files or {})})
+
+    def mcp(self, package, settings='command = "uvx"\nargs = ["demo"]\nenv = ["DEMO_TOKEN"]', files=None):
+        return self.publish(package, {"skillpack.toml": f"[mcp]\n{settings}\n", **(files or {})})
 
     def namespace(self, visibility="internal", **settings):
         return self.api("POST", "/namespaces", name=unique("ns"), visibility=visibility, **settings)["name"]

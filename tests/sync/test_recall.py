@@ -72,6 +72,17 @@ def test_committed_files_of_a_blocked_version_go_from_a_fresh_clone(cli, other, 
     assert not any(b"one\n2" in data for data in other.tree().values())
 
 
+@pytest.mark.parametrize(("command", "code"), [(["pull"], 1), (["remove", "demo"], 0)])
+def test_blocked_files_that_git_brings_back_go_again(cli, demo, command, code):
+    cli.git("init")
+    cli.commit()
+    cli("block", f"{demo}@0.1.0", "--reason", "x")
+    cli("pull", code=1)
+    cli.git("stash")
+    cli(*command, code=code)
+    assert agents_files(cli) == set()
+
+
 def test_a_project_follows_a_channel_forward_and_back_only_when_it_updates(cli, server, ns, release):
     for word in "abc":
         release(one=word)

@@ -2,21 +2,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.sync.block import SharedFile, as_section
+from skillsync.shared.block import Block, as_section
 
 TEXT = st.lists(st.sampled_from([b"a", b"\n", b"\r\n", b"\xef\xbb\xbf", b"\xe9", b"# h"])).map(b"".join)
 MARKERS = [b"<!-- skillsync:end -->", b"<!-- skillsync:package x/y -->", b"# skillsync:begin"]
 
 
 def spliced(data, **sections):
-    return SharedFile.parse(data, "AGENTS.md").with_sections(sections)
+    return Block.parse(data, "AGENTS.md").with_sections(sections)
 
 
 @given(st.none() | TEXT, st.lists(st.sampled_from([b"text", *MARKERS]), min_size=1).map(b"\n".join))
 def test_adding_and_removing_a_section_restores_every_byte(original, body):
     added = spliced(spliced(original, a=as_section(body)), b=b"second")
     assert added.startswith(original or b"")
-    assert list(SharedFile.parse(added, "AGENTS.md").sections) == ["a", "b"]
+    assert list(Block.parse(added, "AGENTS.md").sections) == ["a", "b"]
     assert spliced(added, a=None, b=None) == original
 
 

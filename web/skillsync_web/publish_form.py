@@ -26,7 +26,7 @@ MAX_UPLOAD_BYTES = 25 * 1024 * 1024
 class PublishForm(BaseModel):
     action: Literal["preview", "publish"] = "preview"
     namespace: str = ""
-    kind: Literal["skill", "rule"] = "skill"
+    kind: Literal["skill", "rule", "agent", "command"] = "skill"
     name: str = ""
     description: str = ""
     text: str = ""
@@ -73,7 +73,11 @@ class PublishForm(BaseModel):
         if self.text.strip():
             raise Invalid("there is both pasted text and a file", hint="clear the text, or start again")
         try:
-            return source_from_file(self.upload_name, base64.b64decode(self.upload_data))
+            return source_from_file(
+                self.upload_name,
+                base64.b64decode(self.upload_data),
+                None if self.kind == "skill" else self.kind,
+            )
         except binascii.Error:
             raise Invalid("the upload was damaged", hint="choose the file again") from None
 
@@ -86,7 +90,7 @@ class PublishForm(BaseModel):
         if not name:
             raise Invalid("the package needs a name")
         given = {"name": slugify(self.name), "description": one_line(self.description)}
-        if self.kind == "skill" and any(given.values()):  # so that there is nothing to repair or warn about
+        if self.kind != "rule" and any(given.values()):  # so that there is nothing to repair or warn about
             text = document.rewritten(**{key: value for key, value in given.items() if value})
         return Source(name, {entry: File(text.encode())})
 
@@ -97,7 +101,9 @@ class PublishForm(BaseModel):
     def revision_of(self, base: Package) -> Draft:
         """The package with its entry file replaced. What the edit changes there outranks the manifest."""
         if not base.entry:
-            raise Invalid("a bundle has no text to edit", hint="publish its skillpack.toml instead")
+            raise Invalid(
+                f"the kind {base.kind} has no text to edit", hint="publish its skillpack.toml instead"
+            )
         text = self._typed_text(base.document.newline)
         document, changes = frontmatter.parse(text, base.entry), dict[str, object]()
         if document.text_of("description") != base.document.text_of("description"):

@@ -21,6 +21,8 @@ from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.formats.manifest import MANIFEST
 from skillsync_schemas.names import namespace_of, short_name
 
+_SERVED = ("published", "yanked")
+
 
 @dataclass
 class Exported:
@@ -33,7 +35,8 @@ class Exported:
 
 def export_namespace(client: Client, namespace: str, folder: Path, *, as_git: bool) -> Iterator[Exported]:
     index = client.index([], [namespace]).packages
-    if not (names := sorted(name for name in index if namespace_of(name) == namespace)):
+    served = [name for name, known in index.items() if any(each.state in _SERVED for each in known)]
+    if not (names := sorted(name for name in served if namespace_of(name) == namespace)):
         hint = "check the name with `skillsync namespace list`"
         raise NotFound(f"{namespace} has no package that you may see", hint=hint)
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,8 +58,9 @@ def _export(
 ) -> None:
     """With `tags`, each version that has none yet gets a commit and a tag. The latest is written last."""
     place = folder / short_name(info.package)
-    served = [each for each in info.versions if each.state in ("published", "yanked")]
-    latest = next(each for each in served if each.version == info.version)
+    served = [each for each in info.versions if each.state in _SERVED]
+    latest = next((each for each in served if each.version == info.version), served[0])
+    outcome.version = latest.version
     present = _version_at(place, served)
     steps = [] if tags is None else [each for each in served if f"{info.package}@{each.version}" not in tags]
     steps.sort(key=lambda each: versions.order(each.version))

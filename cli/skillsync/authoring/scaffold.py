@@ -1,6 +1,6 @@
 """The first files of a new package."""
 
-from skillsync_schemas.formats.manifest import MANIFEST, Kind, Manifest, RuleSettings
+from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST, Kind, Manifest, RuleSettings
 from skillsync_schemas.frontmatter import scalar
 from skillsync_schemas.names import short_name
 from skillsync_schemas.versions import FIRST_VERSION
@@ -27,16 +27,56 @@ description: Say in one line what this rule is about.
 """
 
 
+_AGENT = """\
+---
+name: {name}
+description: Say which tasks the main agent should hand to this one.
+tools: Read, Grep, Glob
+---
+
+You are a specialist. Say how to work, and what to report back.
+"""
+
+_COMMAND = """\
+---
+description: Say in one line what /{slug} does.
+argument-hint: "[what to act on]"
+---
+
+Write the prompt. What the user types after the command goes here: $ARGUMENTS
+"""
+
+_SETTINGS: dict[Kind, str] = {
+    "rule": '# Or "model", "manual", or "globs" with:\n# globs = ["**/*.py"]\n',
+    "bundle": 'description = "Say who this set is for."\n\n[dependencies]\n# "team/pr-review" = "^1.0"\n',
+    "hook": """\
+description = "Say what it does, and when."
+
+[[hooks]]
+event = "SessionStart"  # or PreToolUse, PostToolUse, UserPromptSubmit, Stop, …
+# matcher = "Edit|Write"
+command = "git status --short"  # this folder's files are in "$PACKAGE_DIR"
+""",
+    "mcp": """\
+description = "Say what its tools are for."
+
+[mcp]
+url = "https://mcp.example.com/mcp"
+headers = { Authorization = "Bearer ${EXAMPLE_TOKEN}" }  # each user sets the variable
+# Or a local server:
+# command = "uvx"
+# args = ["example-mcp==1.0.0"]
+# env = ["EXAMPLE_TOKEN"]
+""",
+}
+_ENTRIES: dict[Kind, str] = {"skill": _SKILL, "rule": _RULE, "agent": _AGENT, "command": _COMMAND}
+
+
 def scaffold(name: str, kind: Kind) -> dict[str, str]:
     slug = short_name(name)
-    words = {"name": scalar(slug), "title": slug.replace("-", " ").capitalize()}
+    words = {"name": scalar(slug), "slug": slug, "title": slug.replace("-", " ").capitalize()}
     manifest = Manifest(name=name, kind=kind, rule=RuleSettings() if kind == "rule" else None).dumps()
     numbering = f'# version = "{FIRST_VERSION}"  # left out, each publish takes the next patch number\n'
     manifest = manifest.replace("kind = ", numbering + "kind = ")
-    if kind == "skill":
-        return {"SKILL.md": _SKILL.format(**words), MANIFEST: manifest}
-    if kind == "rule":
-        choices = '# Or "model", "manual", or "globs" with:\n# globs = ["**/*.py"]\n'
-        return {"RULE.md": _RULE.format(**words), MANIFEST: manifest + choices}
-    rest = 'description = "Say who this set is for."\n\n[dependencies]\n# "team/pr-review" = "^1.0"\n'
-    return {MANIFEST: manifest + rest}
+    entry = {ENTRY_FILES[kind]: _ENTRIES[kind].format(**words)} if kind in _ENTRIES else {}
+    return entry | {MANIFEST: manifest + _SETTINGS.get(kind, "")}

@@ -19,6 +19,8 @@ class Connection:
     project: str | None = None
     """The registry in skillsync.toml."""
     offline: bool = False
+    patience: float | None = None
+    """Set when every request gets one try of that many seconds."""
 
     @cached_property
     def url(self) -> str:
@@ -34,7 +36,7 @@ class Connection:
 
     @cached_property
     def transport(self) -> "Transport":
-        return self._open(None)
+        return self._open(self.patience)
 
     @cached_property
     def impatient(self) -> "Transport":

@@ -11,8 +11,12 @@ from skillsync_schemas import __version__
 
 # By panel of the help, then by module. A name that Python reserves ends in an underscore there.
 _COMMANDS = {
-    "Use packages": {"project": "init add remove update pull"},
-    "See what is installed": {"inspect": "list_ status diff outdated", "maintain": "restore cache"},
+    "Use packages": {"project": "init add remove update pull", "autosync": "autosync"},
+    "See what is installed": {
+        "inspect": "list_ status diff outdated",
+        "doctor": "doctor",
+        "maintain": "restore cache",
+    },
     "Find and publish": {"browse": "search info", "authoring": "new validate publish"},
     "Control what ships": {"lifecycle": "review promote yank block deprecate", "oversight": "usage audit"},
     "Move in and out": {"importing": "import_", "exporting": "export"},

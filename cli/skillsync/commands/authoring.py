@@ -21,7 +21,7 @@ from skillsync.authoring.publishing import (
 from skillsync.authoring.scaffold import scaffold
 from skillsync.client.api import Client
 from skillsync.commands import options
-from skillsync.commands.options import DryRun, Global, Json, Namespace, RegistryUrl
+from skillsync.commands.options import DryRun, Global, Json, Namespace, Propose, RegistryUrl
 from skillsync.commands.presenting import located, show_results
 from skillsync.project.scope import Scope
 from skillsync.sync.edits import draft_from_edits, installed_at
@@ -83,6 +83,7 @@ def validate(
     if rules & fixing.FIXABLE and not fix:
         terminal.hint("`--fix` makes the safe repairs")
     if strict and rules:
+        terminal.error("there are warnings, and --strict is on")
         raise typer.Exit(1)
 
 
@@ -103,9 +104,7 @@ def publish(
         versions.Bump | None, typer.Option(help="Raise this part of the highest version.")
     ] = None,
     notes: Annotated[str, typer.Option("--notes", "-m", help="Release notes.", show_default=False)] = "",
-    propose: Annotated[
-        bool, typer.Option("--propose", help="Send it for review. Read access is enough.")
-    ] = False,
+    propose: Propose = False,
     dry_run: DryRun = False,
     registry: RegistryUrl = None,
     is_global: Global = False,
@@ -143,7 +142,8 @@ def _edited(
                 if newest.version != base and digest != draft.package.digest:
                     raise Conflict(
                         f"you edited {package} {base}, and publishing that would undo {newest.version}",
-                        hint=f"merge it first with `skillsync add {package}@^{newest.version}`",
+                        hint=f"merge it first with `skillsync add {package}@^{newest.version}`; if that conflicts, "
+                        "add --force, and copy your change back from the backup",
                     )
                 return draft
 

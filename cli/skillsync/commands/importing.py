@@ -16,10 +16,12 @@ from skillsync.authoring.repositories import fetched, is_remote
 from skillsync.client.api import Client
 from skillsync.commands import options
 from skillsync.commands.inventory import ask_for_choices, inventory_json, show_inventory, show_outcome
-from skillsync.commands.options import DryRun, Json, Namespace, RegistryUrl
+from skillsync.commands.options import DryRun, Json, Namespace, Propose, RegistryUrl
 from skillsync.importing import takeover
-from skillsync.importing.discovery import Finder, Found, user_places
+from skillsync.importing.discovery import Finder
+from skillsync.importing.found import Found
 from skillsync.importing.inventory import Group
+from skillsync.importing.places import user_places
 from skillsync.importing.survey import settled, take_survey
 from skillsync.project import changes
 from skillsync.project.scope import Scope
@@ -46,6 +48,7 @@ def import_(
     manage: Annotated[
         bool, typer.Option("--manage", help="Then replace the files with the packages, keeping a backup.")
     ] = False,
+    propose: Propose = False,
     ref: Annotated[str | None, typer.Option(help="A git source's branch, tag or commit.")] = None,
     subdir: Annotated[
         str, typer.Option(help="Look only in this folder of a git source.", show_default=False)
@@ -89,7 +92,7 @@ def import_(
             yes = not uploads or terminal.confirm(f"Publish {count(uploads, 'package')}?", default=True)
         results, report = survey.refused, None
         if client and yes and not dry_run:
-            results = survey.publish(client)
+            results = survey.publish(client, propose=propose)
         elif not asking:
             terminal.hint("nothing was published; `--namespace NS --yes` publishes all that needs no choice")
         show_outcome(survey.groups, results, as_json=as_json)

@@ -79,7 +79,7 @@ def list_members(namespace: SlugArgument, registry: RegistryUrl = None, as_json:
 def add_member(
     namespace: SlugArgument,
     user: SlugArgument,
-    role: Annotated[api.Role, typer.Option(help="Each can do all that the ones before it can.")] = "reader",
+    role: Annotated[api.Role, typer.Option(help="Each can do all that the ones before it can.")],
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:

@@ -23,6 +23,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Global = Annotated[bool, typer.Option("--global", "-g", help="Use your own agent folders, not a project's.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Use only this machine's cache.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+Propose = Annotated[bool, typer.Option("--propose", help="Send for review. Read access is enough.")]
 RegistryUrl = Annotated[
     str | None,
     typer.Option(

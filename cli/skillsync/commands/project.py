@@ -13,14 +13,18 @@ from skillsync.commands.options import DryRun, Global, Json, Offline, RegistryUr
 from skillsync.project import changes
 from skillsync.project.scope import PROJECT_FILE, Scope
 from skillsync.project.workspace import Workspace, open_workspace
+from skillsync.sync.consent import Consent
 from skillsync.sync.pull import Sync
 from skillsync.sync.receipt import Receipt
-from skillsync_schemas.adapters import ADAPTERS, check_targets
+from skillsync_schemas.adapters.catalog import BUILT_IN
 from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.project import DEFAULT_TARGETS
 from skillsync_schemas.names import check_slug
 
 Force = Annotated[bool, typer.Option("--force", help="Replace edited and foreign files, keeping a backup.")]
+Approve = Annotated[
+    bool, typer.Option("--approve", help="Approve the commands of hooks and MCP servers, as CI must.")
+]
 
 
 def init(
@@ -29,8 +33,8 @@ def init(
         typer.Option(
             "--target",
             "-t",
-            help=f"An agent to install for: {', '.join(ADAPTERS)}. Repeat it. Default: {', '.join(DEFAULT_TARGETS)}.",
-            autocompletion=lambda: list(ADAPTERS),
+            help=f"An agent to install for: {', '.join(BUILT_IN)}. Repeat it. Default: {', '.join(DEFAULT_TARGETS)}.",
+            autocompletion=lambda: list(BUILT_IN),
         ),
     ] = None,
     registry: RegistryUrl = None,
@@ -40,19 +44,26 @@ def init(
 ) -> None:
     """Start a skillsync.toml in this folder."""
     targets = options.words(target)
-    check_targets(targets)
     scope = Scope.of_user() if is_global else Scope(Path.cwd().resolve())
     with open_workspace(scope, Connection(registry), writing=True, create=True) as workspace:
         if scope.exists:
             raise Conflict(
                 f"{scope.show(PROJECT_FILE)} already exists", hint="edit it, then run `skillsync pull`"
             )
+        found = [name for name in changes.targets_in_use(scope) if name not in (targets or DEFAULT_TARGETS)]
+        question = f"{', '.join(found)} {'is' if len(found) == 1 else 'are'} in use here too. Install for them as well?"
+        if found and not targets and terminal.is_interactive() and terminal.confirm(question, default=True):
+            targets, found = DEFAULT_TARGETS + found, []
         changes.start(workspace, targets, gitignore)
         workspace.relock()
         Sync(workspace).run()
     if as_json:
-        terminal.out_json({"path": str(scope.root / PROJECT_FILE), "targets": workspace.project.targets})
+        terminal.out_json(
+            {"path": str(scope.root / PROJECT_FILE), "targets": workspace.project.targets, "suggested": found}
+        )
     terminal.say(f"Created {scope.show(PROJECT_FILE)} for {', '.join(workspace.project.targets)}.")
+    if found:
+        terminal.hint(f"there are also signs of {', '.join(found)}: add them to `targets` in {PROJECT_FILE}")
     terminal.hint(f"find a package with `skillsync search`, then `skillsync add NAMESPACE/NAME{scope.flag}`")
     if not gitignore and (scope.root / ".git").exists():
         terminal.hint(
@@ -61,9 +72,18 @@ def init(
 
 
 def _sync(
-    workspace: Workspace, as_json: bool, dry_run: bool, force: Collection[str] = (), notes: Sequence[str] = ()
+    workspace: Workspace,
+    as_json: bool,
+    dry_run: bool,
+    force: Collection[str] = (),
+    notes: Sequence[str] = (),
+    *,
+    approve: bool = False,
 ) -> None:
-    sync = Sync(workspace, force)
+    consent: Consent = (
+        "refuse" if dry_run else "given" if approve else "ask" if terminal.is_interactive() else "refuse"
+    )
+    sync = Sync(workspace, force, consent=consent)
     report = sync.preview() if dry_run else sync.run()
     report.warnings += notes
     report.show(as_json=as_json)
@@ -90,6 +110,7 @@ def add(
         ),
     ] = None,
     force: Force = False,
+    approve: Approve = False,
     dry_run: DryRun = False,
     registry: RegistryUrl = None,
     is_global: Global = False,
@@ -104,7 +125,7 @@ def add(
             changes.start(workspace)
         changes.add(workspace, parsed, alias)
         forced = changes.matching(workspace, [spec.pattern for spec in parsed]) if force else ()
-        _sync(workspace, as_json, dry_run, forced)
+        _sync(workspace, as_json, dry_run, forced, approve=approve)
 
 
 def remove(
@@ -122,6 +143,7 @@ def remove(
 def update(
     packages: Annotated[list[str] | None, options.installed_packages("Only these. Default: all.")] = None,
     force: Force = False,
+    approve: Approve = False,
     dry_run: DryRun = False,
     is_global: Global = False,
     as_json: Json = False,
@@ -129,7 +151,7 @@ def update(
     """Move to the newest versions that skillsync.toml allows, merging your edits."""
     with options.workspace(is_global, writing=not dry_run) as workspace:
         changes.update(workspace, packages or [])
-        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else ())
+        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else (), approve=approve)
 
 
 def _forced(workspace: Workspace, packages: list[str] | None) -> set[str]:
@@ -146,11 +168,17 @@ def pull(
     offline: Offline = False,
     dry_run: DryRun = False,
     force: Force = False,
+    approve: Approve = False,
     relock: Annotated[bool, typer.Option("--relock", help="Rewrite a lock that has a git conflict.")] = False,
+    hook: Annotated[
+        bool, typer.Option("--hook", help="For an agent's start: quiet, brief, and never failing.")
+    ] = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
     """Install exactly what skillsync.lock says, for every target."""
+    if hook:  # it is answered before the commands are loaded, unless it has options that it cannot take
+        raise typer.BadParameter("it goes only with --global and --offline", param_hint="--hook")
     if packages and not force:
         raise typer.BadParameter(f"pull installs the whole lock; did you mean `skillsync add {packages[0]}`?")
     if locked and relock:
@@ -162,4 +190,4 @@ def pull(
             workspace.require_fresh_lock()
         elif relock or workspace.staleness:
             workspace.relock()
-        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else ())
+        _sync(workspace, as_json, dry_run, _forced(workspace, packages) if force else (), approve=approve)

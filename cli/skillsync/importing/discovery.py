@@ -1,76 +1,26 @@
 """Finding every vendor's skills and rules below a folder."""
 
-import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
-from skillsync import terminal
 from skillsync.files import write_new
-from skillsync.project.scope import LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
-from skillsync.sync.block import SharedFile
-from skillsync.sync.receipt import RECEIPT, Receipt
-from skillsync_schemas.authoring.dialects import OPT_IN_SUFFIXES
-from skillsync_schemas.authoring.draft import Source, marks_package
+from skillsync.importing import plugins
+from skillsync.importing.found import Found, Plugin, project_of, without_our_block
+from skillsync.importing.installed import installed_in
+from skillsync.importing.places import INSTRUCTIONS, SETTINGS, VENDORS_OWN, is_rule
+from skillsync.project.scope import Scope
+from skillsync_schemas.authoring.dialects import OPT_IN_SUFFIXES, kind_of_file
+from skillsync_schemas.authoring.draft import marks_package
 from skillsync_schemas.authoring.folders import ZIP_SUFFIXES, read_source
 from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError
-from skillsync_schemas.formats.lock import Lock
-from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.names import slugify
 from skillsync_schemas.paths import JUNK
-
-RULE_FOLDERS = (
-    *(f"/.{vendor}/rules/" for vendor in ("agents", "claude", "cursor", "devin", "windsurf")),
-    *("/.clinerules/", "/Cline/Rules/", "/.kiro/steering/", "/.github/instructions/"),
-)
-# These have no name of their own, and are named after their project.
-NAMELESS_RULES = (".cursorrules", ".windsurfrules", ".clinerules", "global_rules.md")
-INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
-_NOT_RULES = ("/.clinerules/hooks/", "/.clinerules/workflows/")
-_VENDORS_OWN = (".system", ".skillsync-work")
-_IN_HOME = """
-    .agents/skills .cline/skills .codeium/windsurf/memories/global_rules.md .codeium/windsurf/skills
-    .config/opencode/AGENTS.md .config/opencode/skills .copilot/copilot-instructions.md .copilot/instructions
-    .copilot/skills .cursor/rules .cursor/skills .gemini/GEMINI.md .gemini/skills .kiro/skills .kiro/steering
-    Documents/Cline/Rules
-"""
-
-
-@dataclass(frozen=True)
-class Found:
-    location: Path
-    label: str
-    is_offer: bool = False
-    """A project's own instructions, which are imported only on request."""
-    is_fetched: bool = False
-    error: SkillsyncError | OSError | None = None
-
-    def read(self) -> Source:
-        if self.error:
-            raise self.error
-        name = self.location.name
-        if name == "rule.md":  # one of a vendor's rules, and not a package's entry file
-            return Source.of_rule_file(name, self.location.read_bytes())
-        if name not in (*NAMELESS_RULES, *INSTRUCTIONS) or self.location.is_dir():
-            return read_source(self.location)
-        folders = (
-            folder.name
-            for folder in Path(os.path.abspath(self.location)).parents
-            if not folder.name.startswith(".")
-        )
-        project, stem = slugify(next(folders, "")), slugify(name.removesuffix(".md"))
-        slug = project if stem in project else f"{project}-{stem}"
-        return Source.of_rule_file(name, _without_our_block(self.location), slug)
-
-
-def user_places() -> list[Path]:
-    scope = Scope.of_user()
-    places = [scope.locate(path) for path in (".claude/skills", ".claude/rules", ".claude/CLAUDE.md")]
-    places += [scope.locate(".codex/skills"), scope.locate("AGENTS.md")]
-    return [place for place in (*places, *map(Path.home().joinpath, _IN_HOME.split())) if place.exists()]
 
 
 @dataclass
@@ -81,6 +31,7 @@ class Finder:
     """What it passed over because skillsync had installed it."""
     _seen: set[Path] = field(default_factory=set)
     _installed: set[Path] = field(default_factory=set)
+    _named: set[Path] = field(default_factory=set)
 
     def find(
         self, path: Path, label: str, *, within: Path | None = None, named: bool = True
@@ -91,9 +42,10 @@ class Finder:
             return
         if marks_package(path.name) and path.is_file():
             path, label = path.parent, label.rpartition("/")[0] or "."
+        self._named.add(path.absolute())
         for folder in () if within else (Scope.of_user().root, *path.resolve().parents):
-            self._learn_project(folder)
-        if named and path.is_file() and not path.name.lower().endswith(ZIP_SUFFIXES):
+            self._installed |= installed_in(folder)
+        if named and path.is_file() and not path.name.lower().endswith((*ZIP_SUFFIXES, ".json")):
             yield from self._unless_ours(Found(path, label))
         else:
             yield from self._visit(path, label, within, named=named)
@@ -106,9 +58,14 @@ class Finder:
                 yield from self._zip(path, label, within, named=named)
             elif path.name in INSTRUCTIONS:
                 _require_inside(path, within)
-                if _without_our_block(path).strip():
+                if without_our_block(path).strip():
                     yield from self._unless_ours(Found(path, label, is_offer=True))
-            elif _is_rule(path):
+            elif path.suffix == ".json" and (named or path.absolute().as_posix().endswith(SETTINGS)):
+                _require_inside(path, within)
+                project = f"{project_of(path)}-hooks"
+                found = self._settings(path, label, plugins.read_json(path), project, None)
+                yield from (replace(each, is_offer=not named) for each in found)
+            elif is_rule(path) or self._is_prompt(path):
                 _require_inside(path, within)
                 yield from self._unless_ours(Found(path, label))
         except (SkillsyncError, OSError) as error:
@@ -122,18 +79,71 @@ class Finder:
         children = sorted(folder.iterdir(), key=lambda child: (child.is_symlink(), child.name))
         # Among a vendor's rules, a rule.md is only one more.
         marks = [child for child in children if marks_package(child.name) and not child.is_dir()]
-        if any(mark.name != "rule.md" or not _is_rule(mark) for mark in marks):
+        if any(mark.name != "rule.md" or not is_rule(mark) for mark in marks):
             yield from self._unless_ours(Found(folder, label))
         elif real in self._installed:
             self.ours.add(real)
         elif real not in self._seen:
             self._seen.add(real)
-            self._learn_project(real)
-            for child in children:
-                if child.name not in JUNK and child.name not in _VENDORS_OWN:
-                    yield from self._visit(
-                        child, f"{label.rstrip('/')}/{child.name}".removeprefix("./"), within
+            self._installed |= installed_in(real)
+            is_plugin = (folder / plugins.PLUGIN_FILE).is_file()
+            skipped = {*JUNK, *VENDORS_OWN, *[".mcp.json"] * is_plugin}
+            found = (
+                each
+                for child in children
+                if child.name not in skipped
+                for each in self._visit(child, _below(label, child.name), within)
+            )
+            yield from self._plugin(folder, label, within, found) if is_plugin else found
+
+    def _plugin(
+        self, folder: Path, label: str, within: Path | None, inside: Iterable[Found]
+    ) -> Iterator[Found]:
+        file = folder / plugins.PLUGIN_FILE
+        _require_inside(file, within)
+        settings = plugins.read_json(file)
+        plugin = Plugin(slugify(str(settings.get("name") or folder.resolve().name)), label, settings)
+        folders = [folder / name for name in ("skills", "agents", "commands")]
+        for each in inside:
+            yield replace(each, plugin=plugin) if any(map(each.location.is_relative_to, folders)) else each
+        for key, usual in (("hooks", "hooks/hooks.json"), ("mcpServers", ".mcp.json")):
+            given = settings.get(key, usual)
+            place = folder / given if isinstance(given, str) else file
+            if place.is_file():
+                _require_inside(place, folder.resolve())
+                table = plugins.read_json(place) if isinstance(given, str) else given
+                table = table if isinstance(table, dict) and key in table else {key: table}
+                shown = _below(
+                    label, given.removeprefix("./") if isinstance(given, str) else plugins.PLUGIN_FILE
+                )
+                found = self._settings(place, shown, table, f"{plugin.name}-hooks", folder)
+                yield from (replace(each, plugin=plugin) for each in found)
+
+    def _settings(
+        self, file: Path, label: str, settings: dict[str, Any], name: str, plugin: Path | None
+    ) -> Iterator[Found]:
+        """`name` is for its hooks, which become one package."""
+        if any(plugins.hooks_in(settings)):
+            yield Found(file, f"{label}#hooks", make=partial(plugins.hook_source, name, settings, plugin))
+        if "mcpServers" in settings or file.name.endswith("mcp.json"):
+            for server, given in plugins.servers_in(settings).items():
+                if (place := file.resolve() / server) in self._installed:
+                    self.ours.add(place)
+                else:
+                    yield Found(
+                        file, f"{label}#{server}", make=partial(plugins.server_source, server, given, plugin)
                     )
+
+    def _is_prompt(self, path: Path) -> bool:
+        """A folder called agents or commands may be only documentation, unless it is a plugin's or was asked for."""
+        if path.suffix not in (".md", ".toml"):
+            return False
+        folder = path.absolute().parent
+        is_meant = folder in self._named or (folder.parent / plugins.PLUGIN_FILE).is_file()
+        if folder.name == "agents" and not is_meant and path.is_file():
+            start = path.read_bytes()[:4_000]
+            is_meant = b"\nname:" in start and b"\ndescription:" in start
+        return bool(kind_of_file(path, anywhere=is_meant))
 
     def _zip(self, path: Path, label: str, within: Path | None, *, named: bool) -> Iterator[Found]:
         if not named and path.suffix.lower() == ".zip" and not _holds_a_package(path):
@@ -158,34 +168,9 @@ class Finder:
             self._seen.add(real)
             yield found
 
-    def _learn_project(self, folder: Path) -> None:
-        """Note what skillsync installed here: by the receipt, or in a fresh clone by the lock."""
-        user = Scope.of_user()
-        try:
-            if (folder / STATE_FOLDER / RECEIPT).is_file():
-                units = Receipt.load(user if folder == user.root else Scope(folder)).units
-                self._installed |= {folder / unit.key for unit in units if unit.shape != "section"}
-            elif (folder / LOCK_FILE).is_file() and (folder / PROJECT_FILE).is_file():
-                project = ProjectFile.parse((folder / PROJECT_FILE).read_bytes())
-                lock = Lock.parse((folder / LOCK_FILE).read_bytes())
-                names = {project.installed_name(package.name) for package in lock.packages}
-                places = (*folder.glob(".*/*/*"), *folder.glob(".clinerules/*"))
-                self._installed |= {place for place in places if place.name.partition(".")[0] in names}
-        except SkillsyncError as error:
-            terminal.warn(f"cannot tell what skillsync installed in {folder}: {error.message}")
 
-
-def _is_rule(path: Path) -> bool:
-    if path.name in NAMELESS_RULES or path.name.lower().endswith(OPT_IN_SUFFIXES):
-        return True
-    if path.suffix.lower() not in (".md", ".txt"):
-        return False
-    place = path.absolute().as_posix()
-    place = place.replace(Scope.of_user().locate(".claude/").as_posix(), "/.claude")
-    if any(folder in place for folder in _NOT_RULES) or "/skills/" in place.rpartition("/.")[2]:
-        return False
-    suffixes = (".md", ".txt") if "/.clinerules/" in place else (".md",)
-    return place.lower().endswith(suffixes) and any(folder in place for folder in RULE_FOLDERS)
+def _below(label: str, name: str) -> str:
+    return f"{label.rstrip('/')}/{name}".removeprefix("./")
 
 
 def _require_inside(path: Path, within: Path | None) -> None:
@@ -198,8 +183,3 @@ def _holds_a_package(archive: Path) -> bool:
         names = [name.rpartition("/")[2] for name in opened.namelist()]
         return any(marks_package(name) or name.endswith(OPT_IN_SUFFIXES) for name in names)
     return False
-
-
-def _without_our_block(file: Path) -> bytes:
-    shared = SharedFile.parse(file.read_bytes(), file.name)
-    return shared.with_sections(dict.fromkeys(shared.sections or ())) or b""

@@ -22,7 +22,7 @@ def _applies(package: Package) -> str:
         return f"{package.rule.activation} {', '.join(sorted(package.rule.expanded_globs))}".rstrip()
     if package.kind == "skill":
         return "manual" if package.document.text_of("disable-model-invocation").lower() == "true" else "model"
-    return package.kind
+    return "manual" if package.kind == "command" else package.kind
 
 
 def _text(package: Package) -> str:
@@ -33,8 +33,11 @@ def _settings(package: Package) -> dict[str, str]:
     """What its author has said about it. A file with no frontmatter says nothing, and so agrees with any."""
     fields = package.document.fields
     said = {"description": one_line(package.manifest.description or package.document.text_of("description"))}
-    said["applies"] = _applies(package) if fields or package.rule.activation != "always" else ""
+    said["applies"] = (
+        _applies(package) if fields or package.kind != "rule" or package.rule.activation != "always" else ""
+    )
     said["needs"] = ", ".join(f"{name} {allowed}" for name, allowed in package.manifest.dependencies.items())
+    said["runs"] = "; ".join(package.commands)
     if package.kind != "rule":
         others = sorted(fields.keys() - {"name", "description", "disable-model-invocation"})
         said["frontmatter"] = "; ".join(f"{key}: {fields[key]}" for key in others) or "nothing more"

@@ -1,21 +1,25 @@
 """From the places to import to an inventory, and from the choices made in it to the registry."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 from skillsync import terminal
 from skillsync.authoring.publishing import ANY_NAMESPACE, Candidate, Result, publish_all
 from skillsync.authoring.repositories import descends_from
 from skillsync.cache import Store
 from skillsync.client.api import Client
-from skillsync.importing.discovery import Found
+from skillsync.importing.found import Found
 from skillsync.importing.inventory import Copy, Group, group_copies
+from skillsync.importing.plugins import bundle_source
 from skillsync_schemas import versions
 from skillsync_schemas.api import IndexedVersion, PublishOptions
 from skillsync_schemas.authoring.draft import Draft, build_draft
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.lock import LockedPackage
-from skillsync_schemas.names import namespace_of
+from skillsync_schemas.names import namespace_of, short_name
 
 Index = Mapping[str, Sequence[IndexedVersion]]
 
@@ -26,7 +30,7 @@ class Survey:
     refused: list[Result]
     index: Index = field(default_factory=dict)
 
-    def publish(self, client: Client) -> list[Result]:
+    def publish(self, client: Client, *, propose: bool) -> list[Result]:
         """A result for every copy that was found, so that none is passed over in silence."""
         uploads = [group.kept for group in self.groups if group.kept and not group.kept.version]
         for copy in uploads:
@@ -37,26 +41,39 @@ class Survey:
             # Someone else's files cannot be expected to raise their version number with each change.
             if any(each.version == copy.candidate.result.version for each in self.index.get(copy.name, ())):
                 copy.candidate.bump = "patch"
-        publish_all(client, [copy.candidate for copy in uploads], PublishOptions())
+        publish_all(client, [copy.candidate for copy in uploads], PublishOptions(propose=propose))
         return [*self.refused, *(_result(group, copy) for group in self.groups for copy in group.local)]
 
 
 def take_survey(found: Sequence[Found], namespace: str | None, client: Client | None) -> Survey:
-    copies, refused = [], []
+    copies: list[Copy] = []
+    refused, parts = [], defaultdict(list)
+
+    def read(each: Found) -> None:
+        candidate = Candidate(
+            Result(each.label), lambda: build_draft(each.read(), namespace, fallback=ANY_NAMESPACE)
+        )
+        candidate.location = None if each.make else each.location
+        if not (draft := candidate.read()):
+            refused.append(candidate.result)
+            return
+        # A plugin's parts keep their names, which its bundle goes by.
+        copy = Copy.of(
+            candidate, draft.package, "a plugin" if each.plugin else str(each.location.absolute().parent)
+        )
+        copies.append(replace(copy, is_offer=each.is_offer, is_fetched=each.is_fetched))
+        parts[each.plugin].append(copy.name)
+
     with terminal.progress("Reading", len(found)) as advance:
         for each in found:
-
-            def load(each: Found = each) -> Draft:
-                return build_draft(each.read(), namespace, fallback=ANY_NAMESPACE)
-
-            candidate = Candidate(Result(each.label), load, each.location)
-            if draft := candidate.read():
-                copy = Copy.of(candidate, draft.package, str(each.location.absolute().parent))
-                copy.is_offer, copy.is_fetched = each.is_offer, each.is_fetched
-                copies.append(copy)
-            else:
-                refused.append(candidate.result)
+            read(each)
             advance()
+    taken = {short_name(copy.name) for copy in copies}
+    for plugin, names in list(parts.items()):
+        if plugin:
+            name = f"{plugin.name}-plugin" if plugin.name in taken else plugin.name
+            make = partial(bundle_source, name, plugin.settings, list(map(short_name, names)))
+            read(Found(Path(plugin.label), plugin.label, make=make))
     if not client:
         return Survey(group_copies(copies), refused)
 
@@ -99,7 +116,9 @@ def _follows(client: Client, published: Copy, local: Copy) -> bool:
     then = next(each.source for each in history if each.version == published.version)
     if not then or (then.repository, then.path) != (now.repository, now.path):
         return False
-    return local.is_fetched or descends_from(location, then.commit)
+    # A fetched commit has no history to look in. It is what the user asked for, unless it has been imported before.
+    is_old = any(each.source and each.source.commit == now.commit for each in history)
+    return not is_old if local.is_fetched else descends_from(location, then.commit)
 
 
 def _result(group: Group, copy: Copy) -> Result:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from skillsync.project import editing
 from skillsync.project.locking import RemoteIndex
+from skillsync.project.scope import Scope
 from skillsync.project.workspace import Workspace
 from skillsync_schemas import versions
+from skillsync_schemas.adapters.catalog import BUILT_IN, known_target
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.project import DEFAULT_TARGETS
 from skillsync_schemas.names import check_pattern, is_wildcard, namespace_of, short_name
@@ -21,6 +23,12 @@ class Spec:
     def parse(cls, text: str) -> "Spec":
         pattern, _, allowed = text.partition("@")
         return cls(check_pattern(pattern), versions.check_requirement(allowed) if allowed else None)
+
+
+def targets_in_use(scope: Scope) -> list[str]:
+    return [
+        name for name in BUILT_IN if any(scope.locate(sign).exists() for sign in known_target(name).signs)
+    ]
 
 
 def start(workspace: Workspace, targets: Sequence[str] = (), gitignore: bool = False) -> None:

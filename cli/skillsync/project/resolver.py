@@ -108,5 +108,7 @@ def _explain(causes: Iterable[RequirementInformation[Want, LockedPackage]], look
             continue
         shown = [each.version + ("" if each.state == "published" else f" ({each.state})") for each in known]
         lines += [f"no version of {name} fits:", *wanting]
+        if not any(each.state == "published" for each in known):
+            hint = f"no version of {name} is published now; ask its publishers or reviewers"
         lines.append(f"  the registry has {', '.join(shown[:8])}{', …' if len(shown) > 8 else ''}")
     return Conflict("\n".join(lines), hint=hint, code="unresolvable")

@@ -12,6 +12,7 @@ from skillsync_schemas.errors import SkillsyncError
 PROJECT_FILE = "skillsync.toml"
 LOCK_FILE = "skillsync.lock"
 STATE_FOLDER = ".skillsync"
+_OTHER_HOMES = (".agents", ".cline", ".codeium", ".cursor", ".kiro")
 _WORK_FOLDER = ".skillsync-work"
 _SEPARATORS = {"/": "/", "\\": r"[/\\]"}
 _real_folder = lru_cache(maxsize=1024)(os.path.realpath)
@@ -44,7 +45,7 @@ class Scope:
 
     root: Path
     homes: tuple[tuple[str, Path], ...] = ()
-    """Only in the global scope: where each top-level name of a path is."""
+    """Only in the global scope: where a path's top-level name is, if not simply in the home folder."""
     links_are_still: bool = True
     """Lets each folder be resolved once. A journal found on disk might move links, so its replay turns it off."""
 
@@ -55,10 +56,11 @@ class Scope:
         def folder(variable: str, default: str) -> Path:
             return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
 
-        codex = folder("CODEX_HOME", ".codex")
-        homes = {".claude": folder("CLAUDE_CONFIG_DIR", ".claude"), ".codex": codex}
-        homes |= {".cursor": Path.home() / ".cursor", ".agents": Path.home() / ".agents"}
-        homes["AGENTS.md"] = codex / "AGENTS.md"
+        moved = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".copilot": "COPILOT_HOME"}
+        homes = {name: folder(moved.get(name, ""), name) for name in (*moved, *_OTHER_HOMES)}
+        homes[".config"] = folder("XDG_CONFIG_HOME", ".config")
+        homes[".gemini"] = folder("GEMINI_CLI_HOME", "") / ".gemini"
+        homes[".claude.json"] = folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
         return cls(
             (user_config_path("skillsync", appauthor=False) / "global").resolve(), tuple(homes.items())
         )
@@ -95,7 +97,7 @@ class Scope:
 
     def locate(self, path: str) -> Path:
         top, _, rest = path.partition("/")
-        return dict(self.homes)[top] / rest if self.is_global else self.root / path
+        return dict(self.homes).get(top, Path.home() / top) / rest if self.is_global else self.root / path
 
     def real(self, location: Path | str, *, follow: bool) -> str:
         """Where a place is, through the links on the way, and through one at the very end on request."""
@@ -134,7 +136,7 @@ class Scope:
         """Where a replacement for `location` could be staged, best first. No agent reads these."""
         own = self.state / "work"
         if self.is_global:
-            homes = [home.resolve() for name, home in self.homes if name.startswith(".")]
+            homes = [home.resolve() for name, home in self.homes if not name.endswith(".json")]
             return [*(home / _WORK_FOLDER for home in homes if location.is_relative_to(home)), own]
         top, *rest = location.relative_to(self.root).parts
         return [own, self.root / top / _WORK_FOLDER] if rest else [own]

@@ -10,6 +10,8 @@ from skillsync.project.workspace import Workspace
 from skillsync.sync.receipt import Receipt
 from skillsync_schemas import versions
 from skillsync_schemas.diffs import FileDiff, diff_files
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.formats.archive import Files
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ def update_diffs(workspace: Workspace, names: Sequence[str]) -> list[tuple[str, 
     for name in sorted(before.keys() | after.keys()):
         pins = before.get(name), after.get(name)
         if len({pin and pin.digest for pin in pins}) > 1:
-            old, new = (workspace.store.get(pin).files if pin else {} for pin in pins)
+            old, new = (_files(workspace, pin) for pin in pins)
             diffs += [(name, replace(file, path=f"{name}/{file.path}")) for file in diff_files(old, new)]
     return diffs
+
+
+def _files(workspace: Workspace, pin: Pin | None) -> Files:
+    """A blocked version is served to nobody, so it counts as empty."""
+    try:
+        return workspace.store.get(pin).files if pin else {}
+    except SkillsyncError as error:
+        if error.code != "blocked":
+            raise
+        return {}

@@ -36,6 +36,10 @@ class Workspace:
         default = "(personal)" if self.scope.is_global else self.scope.root.name[:100]
         return (self.project.name or default) if self.project.report else None
 
+    @property
+    def is_following(self) -> bool:
+        return self.scope.is_global and self.project.follow
+
     def edit(self, data: bytes) -> None:
         self.project, self.project_data = ProjectFile.parse(data), data
 

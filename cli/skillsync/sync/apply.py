@@ -11,6 +11,7 @@ from pathlib import Path
 from skillsync import terminal
 from skillsync.files import read_if_present, write_new
 from skillsync.project.scope import Scope
+from skillsync.shared import SharedFile
 from skillsync.sync import backups, journal
 from skillsync.sync.disk import Disk, nearest_existing
 from skillsync.sync.journal import Journal, Rewrite, Splice, Swap, digest_of
@@ -55,7 +56,7 @@ def _back_up(scope: Scope, disk: Disk, changes: list[Change]) -> Path | None:
     for change in changes:
         key, section = change.unit.id
         saved = backups.Saved(key=key, section=section or None, written=change.written)
-        items.append((saved, (disk.shared(key).section(section) or b"") if section else scope.at(key)))
+        items.append((saved, (disk.section(change.unit) or b"") if section else scope.at(key)))
     return backups.save(scope, items) if items else None
 
 
@@ -69,17 +70,26 @@ class _Stager:
 
     def stage(self, plan: Plan, files: ProjectFiles, saved_receipt: bytes | None) -> Journal:
         scope, swaps, splices = self._scope, [], dict[str, Splice]()
+        texts: dict[str, tuple[SharedFile, dict[str, bytes | None]]] = {}
         for change in plan.changes:
-            key, package = change.unit.id
+            key, section = change.unit.id
             staged = self._slot(scope.at(key))
-            if package:
+            if section:
                 splice = splices.setdefault(
-                    key, Splice(key=key, scratch=self._key(staged, ".file"), sections={})
+                    key,
+                    Splice(
+                        key=key,
+                        scratch=self._key(staged, ".file"),
+                        sections={},
+                        blanks=plan.receipt.blanks.get(key, {}),
+                    ),
                 )
-                if not change.vanishes:
-                    write_new(staged, self._content(change, WHOLE).data)
-                before = digest_of(self._disk.shared(key).section(package))
-                splice.sections[package] = (before, None if change.vanishes else self._key(staged))
+                text = None if change.vanishes else self._content(change, WHOLE).data
+                if text is not None:
+                    write_new(staged, text)
+                texts.setdefault(key, (self._disk.shared(change.unit), {}))[1][section] = text
+                before = digest_of(self._disk.section(change.unit))
+                splice.sections[section] = (before, None if change.vanishes else self._key(staged))
             else:
                 if not change.vanishes:
                     self._build(change, staged)
@@ -90,7 +100,12 @@ class _Stager:
         ours = sorted({*new_folders, *plan.receipt.folders})
         parents = {unit.key.rpartition("/")[0] + "/" for unit in plan.receipt.units}
         in_use = [key for key in ours if any(parent.startswith(f"{key}/") for parent in parents)]
-        receipt = plan.receipt.model_copy(update={"folders": in_use})
+        blanks = {key: dict(places) for key, places in plan.receipt.blanks.items()}
+        for key, (shared, sections) in texts.items():
+            shared.with_sections(sections, blanks.setdefault(key, {}))
+        receipt = plan.receipt.model_copy(
+            update={"folders": in_use, "blanks": {k: v for k, v in blanks.items() if v}}
+        )
         rewrites = [self._rewrite(scope.root / name, *contents) for name, contents in files.items()]
         rewrites.append(self._rewrite(scope.state / RECEIPT, saved_receipt, _dump(receipt)))
         return Journal(

@@ -10,6 +10,7 @@ from typing import Literal
 from skillsync.files import write_atomically, write_new
 from skillsync.project.scope import Scope
 from skillsync.sync.receipt import Record, Unit, read_record
+from skillsync_schemas.adapters.base import Address
 
 _INDEX = "backup.json"
 
@@ -17,7 +18,7 @@ _INDEX = "backup.json"
 class Saved(Record):
     key: str
     section: str | None = None
-    """The package, when only its section of a shared file was saved."""
+    """Set when only this section of a shared file was saved."""
     written: Unit | None = None
     """What the receipt said of it then."""
 
@@ -25,7 +26,9 @@ class Saved(Record):
     def name(self) -> str:
         """Its path in the backup, which mirrors the real one so that people can find it."""
         parts = [part.strip(":") for part in self.key.split("/") if part.strip(":.")]
-        return "/".join(parts) + (f".{self.section.replace('/', '.')}.txt" if self.section else "")
+        address = Address.parse(self.section or "")
+        section = (address.name or address.tag.partition(":")[2]) if address else self.section
+        return "/".join(parts) + (f".{section.replace('/', '.')}.txt" if section else "")
 
 
 class Backup(Record):

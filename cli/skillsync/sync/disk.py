@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillsync.files import read_if_present
 from skillsync.project.scope import Scope
-from skillsync.sync.block import SharedFile
+from skillsync.shared import SharedFile, open_shared
 from skillsync.sync.receipt import Fingerprint, Unit
 from skillsync_schemas.adapters.base import WHOLE
 from skillsync_schemas.errors import SkillsyncError
@@ -62,21 +62,25 @@ class Disk:
             self.seen[key] = list_files(self._scope.root / key)
         return self.seen[key]
 
-    def shared(self, key: str) -> SharedFile:
+    def shared(self, unit: Unit) -> SharedFile:
+        key, section = unit.id
         if key not in self._shared:
-            self._shared[key] = SharedFile.parse(
-                read_if_present(self._scope.root / key), self._scope.show(key)
+            self._shared[key] = open_shared(
+                read_if_present(self._scope.root / key), self._scope.show(key), section
             )
         return self._shared[key]
 
+    def section(self, unit: Unit) -> bytes | None:
+        return self.shared(unit).section(unit.id[1])
+
     def names(self, unit: Unit) -> Collection[str]:
         if unit.shape == "section":
-            return [] if self.shared(unit.key).section(unit.origin.name) is None else [WHOLE]
+            return [] if self.section(unit) is None else [WHOLE]
         return self._listing(unit.key)
 
     def read(self, unit: Unit, name: str) -> File | None:
         if unit.shape == "section":
-            text = self.shared(unit.key).section(unit.origin.name)
+            text = self.section(unit)
             return None if text is None else File(text)
         mode = self._listing(unit.key).get(name, (0,))[0]
         if not stat.S_ISREG(mode):

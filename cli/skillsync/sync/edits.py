@@ -15,7 +15,7 @@ from skillsync_schemas.authoring.draft import Draft, Source, build_draft
 from skillsync_schemas.errors import Conflict, NotFound
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import MANIFEST
-from skillsync_schemas.names import short_name
+from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.package import Package
 from skillsync_schemas.paths import JUNK
 from skillsync_schemas.text import decode, is_binary
@@ -54,7 +54,10 @@ def draft_from_edits(sync: Sync, package: str, only_key: str | None = None) -> t
     edits = [edit for edit in find_edits(sync, package) if only_key in (None, edit.unit.key)]
     edits = [edit for edit in edits if edit.output.holds != "nothing"]
     if not edits:
-        raise NotFound(f"you have not edited {package} here", code="no-edits")
+        hint = "an edit of a settings file, or of a converted copy, has to be made in the package's source"
+        raise NotFound(
+            f"you have not edited {package} here in a way that can be published", hint=hint, code="no-edits"
+        )
     origin = edits[0].unit.origin
     base = sync.workspace.store.get(origin)
     files = dict(base.files)
@@ -89,6 +92,14 @@ def _in_package_terms(edit: Edit, base: Package) -> dict[str, File]:
     if (description := now.text_of("description")) != was.text_of("description"):
         head = base.document.rewritten(description=description).removesuffix(base.document.body)
         manifest = manifest.model_copy(update={"description": None})
+    if base.kind in ("agent", "command") and {**now.fields, "description": ""} != {
+        **was.fields,
+        "description": "",
+    }:
+        hint = f"get its source with `skillsync export {namespace_of(base.name)}`, and change it there"
+        raise Conflict(
+            f"of an edit of {edit.path}, only the text and description can be published", hint=hint
+        )
     if base.kind == "rule" and (rule := read_rule(now, edit.path)) != read_rule(was, edit.path):
         manifest = manifest.model_copy(update={"rule": rule})
     entry = head + body.replace("\n", base.document.newline)

@@ -15,8 +15,8 @@ from typing import Literal
 from skillsync import terminal
 from skillsync.files import read_if_present, write_atomically, write_new
 from skillsync.project.scope import Scope
+from skillsync.shared import Blanks, open_shared
 from skillsync.sync import backups
-from skillsync.sync.block import SharedFile
 from skillsync.sync.disk import Listing, list_files
 from skillsync.sync.receipt import Record, read_record
 from skillsync_schemas.errors import Conflict
@@ -45,7 +45,8 @@ class Splice(Record):
     key: str
     scratch: str
     sections: dict[str, tuple[str | None, str | None]]
-    """By package: the digest that its section had, and where its next text is staged."""
+    """By section: the digest that its section had, and where its next text is staged."""
+    blanks: Blanks = {}
 
 
 class Journal(Record):
@@ -124,12 +125,12 @@ def _splice(scope: Scope, splice: Splice) -> None:
     """Work on the file as it is now, so that what was typed outside the block since the plan is kept."""
     live, scratch = scope.at(splice.key), scope.at(splice.scratch)
     current = read_if_present(live)
-    shared = SharedFile.parse(current, scope.show(live))
+    shared = open_shared(current, scope.show(live), next(iter(splice.sections)))
     texts = {
         package: scope.at(staged).read_bytes() if staged else None
         for package, (_, staged) in splice.sections.items()
     }
-    result = shared.with_sections(texts)
+    result = shared.with_sections(texts, dict(splice.blanks))
     if result == current:
         return
     for package, (before, _) in splice.sections.items():

@@ -12,6 +12,7 @@ from skillsync.sync.receipt import Fingerprint, Installed, Origin, Receipt, Unit
 from skillsync.sync.report import Outcome, Status
 from skillsync.sync.verdict import decide, in_the_way
 from skillsync.sync.wanted import Rendered, Wanted
+from skillsync_schemas.adapters.base import WHOLE, Address
 from skillsync_schemas.errors import Conflict, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.names import slugify
@@ -49,6 +50,8 @@ class Planner:
     render: Render
     force: Collection[str] = ()
     """The packages that may replace edits, and files that are not ours."""
+    vet: Callable[[Origin], None] = lambda _: None
+    """Raises an error for a package that must not be written."""
 
     def plan(self, wanted: Sequence[Wanted], receipt: Receipt) -> Plan:
         owners = _owners(wanted, receipt)
@@ -98,11 +101,25 @@ class Planner:
             )
             if change.writes or change.deletes:
                 self.disk.require_writable(unit)
+                self._rehearse(change)
                 outcome.written.append(self._show(unit))
                 changes.append(change)
+        if want and any(change.writes for change in changes):
+            self.vet(want.origin)
         outcome.status = _status(outcome, bool(changes), list(wanted.values()), list(written.values()))
         outcome.notes = want.notes if want and changes else []
         return changes
+
+    def _rehearse(self, change: Change) -> None:
+        """A settings file that cannot take this change holds back one package, instead of failing the apply."""
+        unit = change.unit
+        if unit.section:
+            file = (
+                None
+                if change.vanishes
+                else change.writes.get(WHOLE) or self.render(unit.origin).file(unit.key, WHOLE)
+            )
+            self.disk.shared(unit).with_sections({unit.section: file.data if file else None}, {})
 
     def _unit(
         self, unit: Unit, wanted: dict[str, Fingerprint], written: Unit | None, outcome: Outcome
@@ -170,6 +187,8 @@ class Planner:
         )
 
     def _show(self, unit: Unit, name: str = "") -> str:
+        if (address := Address.parse(unit.section)) and address.name:
+            return f"{self.scope.show(unit.key)} ({address.name})"
         return self.scope.show(unit.key) + (
             f"/{name}" if name or (self.scope.root / unit.key).is_dir() else ""
         )

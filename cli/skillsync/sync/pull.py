@@ -4,19 +4,22 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from skillsync.autosync.package import auto_sync_package
 from skillsync.client import news
 from skillsync.project.scope import LOCK_FILE, PROJECT_FILE
 from skillsync.project.workspace import Workspace
 from skillsync.sync import journal, quick
 from skillsync.sync.adoption import adopt_earlier
 from skillsync.sync.apply import apply
+from skillsync.sync.consent import Consent, require_consent
 from skillsync.sync.disk import Disk
 from skillsync.sync.plan import Plan, Planner
 from skillsync.sync.recall import Recall
-from skillsync.sync.receipt import RECEIPT, Receipt
+from skillsync.sync.receipt import RECEIPT, Origin, Receipt
 from skillsync.sync.report import Report
 from skillsync.sync.wanted import Renderer
-from skillsync_schemas.adapters.agents import AGENTS_MD, CODEX_BUDGET
+from skillsync_schemas.adapters.catalog import CODEX_BUDGET
+from skillsync_schemas.adapters.hooks import AUTO_SYNC
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.project import ProjectFile
 
@@ -24,7 +27,14 @@ from skillsync_schemas.formats.project import ProjectFile
 class Sync:
     """The plan that pull, `--dry-run`, status and diff all share."""
 
-    def __init__(self, workspace: Workspace, force: Collection[str] = (), *, ask: bool = True) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        force: Collection[str] = (),
+        *,
+        ask: bool = True,
+        consent: Consent = "refuse",
+    ) -> None:
         self.workspace, scope = workspace, workspace.scope
         self.renderer = Renderer(scope, workspace.project, workspace.store)
         self.disk = Disk(scope)
@@ -33,6 +43,8 @@ class Sync:
         allowed = [
             each for each in workspace.lock.packages if self.renderer.origin(each) not in recall.blocked
         ]
+        if workspace.project.auto_sync:
+            allowed.append(workspace.store.supply(auto_sync_package(scope.flag)))
         wanted = self.wanted = self.renderer.wanted(allowed, receipt)
         if workspace.unsaved():
             earlier = ProjectFile.parse(workspace.saved[PROJECT_FILE] or b"")
@@ -42,10 +54,16 @@ class Sync:
             )
         self.receipt = receipt = recall.widen(receipt, self.disk)
         self.render = lru_cache(maxsize=2)(self.renderer.render)  # a merge needs the old version and the new
-        self.plan: Plan = Planner(scope, self.disk, self.render, {*force, *recall.packages}).plan(
+
+        def vet(origin: Origin) -> None:
+            if origin.name != AUTO_SYNC:
+                require_consent(workspace.store.get(origin), consent, scope.flag)
+
+        self.plan: Plan = Planner(scope, self.disk, self.render, {*force, *recall.packages}, vet).plan(
             wanted, receipt
         )
         recall.explain(self.plan)
+        self.plan.outcomes = [o for o in self.plan.outcomes if o.package != AUTO_SYNC or o.written or o.error]
         self.warnings = recall.news.warnings
 
     def preview(self) -> Report:
@@ -92,15 +110,22 @@ class Sync:
             place = scope.root / unit.key
             seen |= quick.looks(f"{place}/{name}" if name else place for name in unit.files)
         # Git may have switched branches during this sync, and then the stamp would vouch for the wrong lock.
-        if workspace.is_on_disk():
+        if workspace.is_on_disk() and not workspace.staleness:
+            settled = report.settled()
+            settled.packages = [outcome for outcome in settled.packages if outcome.package != AUTO_SYNC]
             quick.write_stamp(
-                scope, seen, workspace.project.registry, workspace.reported_name, report.settled()
+                scope,
+                seen,
+                settled,
+                registry=workspace.project.registry,
+                project=workspace.reported_name,
+                following=workspace.is_following,
             )
 
     def _budget_warnings(self) -> list[str]:
         scope = self.workspace.scope
-        file = scope.locate(AGENTS_MD)
-        spliced = any(change.unit.shape == "section" for change in self.plan.changes)
+        file = scope.locate(".codex/AGENTS.md" if scope.is_global else "AGENTS.md")
+        spliced = any(scope.root / change.unit.key == file.resolve() for change in self.plan.changes)
         if spliced and file.is_file() and (size := file.stat().st_size) > CODEX_BUDGET:
             return [
                 f"{scope.show(file)} has {size:,} bytes, and Codex reads only the first {CODEX_BUDGET:,}; "

@@ -38,13 +38,20 @@ def looks(paths: Iterable[Path | str]) -> dict[str, str]:
 
 
 def write_stamp(
-    scope: Scope, seen: dict[str, str], registry: str | None, project: str | None, report: Report
+    scope: Scope,
+    seen: dict[str, str],
+    report: Report,
+    *,
+    registry: str | None,
+    project: str | None,
+    following: bool,
 ) -> None:
     stamp = {
         "format": 1,
         "by": _made_by(scope),
         "registry": registry,
         "project": project,
+        "following": following,
         "report": asdict(report),
         "files": seen,
     }
@@ -58,12 +65,14 @@ def forget_stamp(scope: Scope) -> None:
     (scope.state / _STAMP).unlink(missing_ok=True)
 
 
-def quick_pull(*, is_global: bool, offline: bool) -> Report | None:
+def quick_pull(*, is_global: bool, offline: bool, as_hook: bool = False) -> Report | None:
     """The report of a pull, or None if a full one is needed."""
     scope = Scope.find(is_global=is_global)
     try:
         stamp = json.loads((scope.state / _STAMP).read_bytes())
         if stamp["by"] != _made_by(scope) or looks(stamp["files"]) != stamp["files"]:
+            return None
+        if as_hook and stamp["following"] and not offline:
             return None
         report, registry, project = Report.from_dict(stamp["report"]), stamp["registry"], stamp["project"]
     except (OSError, ValueError, KeyError, TypeError):

@@ -66,11 +66,12 @@ class Unit(Record):
     shape: Shape
     origin: Origin
     files: dict[str, Fingerprint]
+    section: str = ""
 
     @property
     def id(self) -> tuple[str, str]:
         """Many packages share the file that holds their sections."""
-        return self.key, self.origin.name if self.shape == "section" else ""
+        return self.key, (self.section or self.origin.name) if self.shape == "section" else ""
 
 
 class Installed(Record):
@@ -87,8 +88,12 @@ class Receipt(Record):
     units: list[Unit] = []
     folders: list[str] = []
     """Those that we made, to remove when they are empty."""
+    blanks: dict[str, dict[str, str]] = {}
+    """By shared file: the owner's empty places that we filled."""
     blocked: dict[str, str] = {}
     """Reasons by `package@version`, so that a recalled version stays out while the registry is out of reach."""
+    recalled: list[Unit] = []
+    """Where those versions were, in case git brings them back."""
 
     @classmethod
     def load(cls, scope: Scope) -> Self:

@@ -19,8 +19,14 @@ def restore(scope: Scope, folder: Path, backup: Backup, render: Render) -> Path 
     units, changes = {unit.id: unit for unit in receipt.units}, []
     for saved in backup.saved:
         source = scope.at(scope.key(folder / "files" / saved.name))
-        origin = Origin.model_construct(name=saved.section or "", version="", digest=sha256(b""), alias="")
-        place = Unit(key=saved.key, shape="section" if saved.section else "folder", origin=origin, files={})
+        origin = Origin.model_construct(name="", version="", digest=sha256(b""), alias="")
+        place = Unit(
+            key=saved.key,
+            shape="section" if saved.section else "folder",
+            origin=origin,
+            files={},
+            section=saved.section or "",
+        )
         change = Change(place, units.pop(place.id, None), source)
         if saved.section:
             change.writes[WHOLE] = File(scope.at(scope.key(source, follow=True)).read_bytes())

@@ -10,10 +10,11 @@ from functools import cache
 
 from skillsync.cache import Store
 from skillsync.project.scope import OutsideProject, Scope
-from skillsync.sync.block import as_section
+from skillsync.shared.block import as_section
 from skillsync.sync.receipt import Fingerprint, Installed, Origin, Receipt, Unit
 from skillsync_schemas import __version__, adapters, versions
 from skillsync_schemas.adapters.base import WHOLE, Context, Output
+from skillsync_schemas.adapters.catalog import targets_of
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.lock import LockedPackage
@@ -51,10 +52,9 @@ class Rendered:
 
 class Renderer:
     def __init__(self, scope: Scope, project: ProjectFile, store: Store) -> None:
-        adapters.check_targets(project.targets)
         self._scope, self._project, self._store = scope, project, store
-        settings = project.model_dump_json(include={"targets", "cursor", "gitignore"})
-        self._settings = f"{__version__} {settings} {scope.homes}"
+        settings = project.model_dump_json(include={"gitignore"}) + repr(targets_of(project))
+        self._settings = hashlib.sha256(f"{__version__} {settings} {scope.homes}".encode()).hexdigest()
 
     def origin(self, package: LockedPackage) -> Origin:
         alias = self._project.installed_name(package.name)
@@ -86,6 +86,7 @@ class Renderer:
                 key=key,
                 shape=out.shape,
                 origin=origin,
+                section=out.section,
                 files={n: fingerprint(f) for n, f in out.files.items()},
             )
             for key, out in sorted(rendered.outputs.items())
@@ -120,7 +121,7 @@ class Renderer:
     def _place(self, outputs: Iterable[Output]) -> dict[str, Output]:
         placed = {}
         for output in outputs:
-            if output.shape == "section":
+            if output.shape == "section" and not output.section:
                 output = replace(output, files={WHOLE: File(as_section(output.files[WHOLE].data))})
             placed[self._scope.key(self._scope.locate(output.path), follow=output.shape == "section")] = (
                 output

@@ -9,8 +9,8 @@ from skillsync_registry.storage.tables import Member, Namespace
 from skillsync_schemas.api import Action, MemberInfo, NamespaceSettings, NewNamespace, Role
 from skillsync_schemas.errors import Conflict, Invalid, NotFound
 
-# A namespace's page is at /NAME, so it cannot share a name with a route.
-RESERVED = frozenset({"api", "healthz", "metrics", "readyz"})
+# A namespace's page is at /NAME, so it cannot share a name with a route. The client's own hook is in the last.
+RESERVED = frozenset({"api", "healthz", "metrics", "readyz", "skillsync"})
 
 
 def list_namespaces(session: Session, viewer: Viewer) -> list[Namespace]:
@@ -23,7 +23,7 @@ def create_namespace(
 ) -> Namespace:
     require_admin(viewer, "create a namespace", action, new.name)
     if new.name in RESERVED:
-        raise Invalid(f"{new.name!r} cannot be a namespace: the server uses /{new.name}", code="bad-name")
+        raise Invalid(f"{new.name!r} cannot be a namespace: skillsync uses that name itself", code="bad-name")
     if session.get(Namespace, new.name):
         hint = f"change it with `skillsync namespace set {new.name}`"
         raise Conflict(f"the namespace {new.name} already exists", hint=hint)

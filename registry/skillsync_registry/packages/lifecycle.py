@@ -83,12 +83,13 @@ def move(
         if is_own or viewer.ci:
             whose = "nobody approves their own version" if is_own else "a CI account cannot approve a version"
             raise Forbidden(whose, hint=f"ask another reviewer of {home}", code="own-version")
+        refuse_blocked(session, package, release.digest)
         check_dependencies(session, viewer, package, release.dependencies)
         release.approved_by = viewer.user
 
     # The same content under another number is just as harmful.
     same = select(Release).where(Release.package == package, Release.digest == release.digest)
-    for each in session.exec(same).all() if action == "block" else [release]:
+    for each in session.exec(same).all() if action in ("block", "unblock") else [release]:
         if each.state in transition.starts:
             each.state, each.state_reason, each.state_by = transition.to, reason, viewer.user
             audit.record(
@@ -96,6 +97,15 @@ def move(
             )
     refresh_listing(session, package)
     return release
+
+
+def refuse_blocked(session: Session, package: str, digest: str) -> None:
+    same = select(Release).where(
+        Release.package == package, Release.digest == digest, Release.state == "blocked"
+    )
+    if release := session.exec(same).first():
+        message = f"this is the content of {release.version}, which is blocked ({release.state_reason})"
+        raise Conflict(message, hint="mend what it was blocked for", code="blocked")
 
 
 def set_deprecated(session: Session, viewer: Viewer, package: str, deprecation: Deprecation | None) -> None:

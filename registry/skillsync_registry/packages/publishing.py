@@ -9,7 +9,7 @@ from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_role
 from skillsync_registry.accounts.namespaces import create_namespace
 from skillsync_registry.packages.dependencies import check_dependencies
-from skillsync_registry.packages.lifecycle import refresh_listing
+from skillsync_registry.packages.lifecycle import refresh_listing, refuse_blocked
 from skillsync_registry.packages.numbering import choose_version
 from skillsync_registry.registry import Registry
 from skillsync_registry.storage.tables import Listing, Namespace, Release
@@ -17,7 +17,7 @@ from skillsync_schemas import versions
 from skillsync_schemas.api import NewNamespace, Published, PublishOptions
 from skillsync_schemas.authoring.draft import Source, build_draft
 from skillsync_schemas.authoring.findings import Finding
-from skillsync_schemas.errors import Conflict, Forbidden
+from skillsync_schemas.errors import Forbidden
 from skillsync_schemas.formats.archive import pack
 from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.package import Package
@@ -34,7 +34,7 @@ def publish(registry: Registry, viewer: Viewer, upload: Package, options: Publis
     with registry.database.write() as session:
         needs_review = _admit(session, viewer, namespace_of(package.name), options)
         existing = session.exec(select(Release).where(Release.package == package.name)).all()
-        _refuse_blocked(existing, package)
+        refuse_blocked(session, package.name, package.digest)
         version = choose_version(existing, viewer.user, package.digest, options)
         if isinstance(version, Release):
             return _already_there(version)
@@ -83,13 +83,6 @@ def _admit(session: Session, viewer: Viewer, home: str, options: PublishOptions)
         error.hint = f"send it for review with --propose; or {error.hint}"
         raise
     return False
-
-
-def _refuse_blocked(existing: Sequence[Release], package: Package) -> None:
-    for release in existing:
-        if release.state == "blocked" and release.digest == package.digest:
-            message = f"this is the content of {release.version}, which is blocked ({release.state_reason})"
-            raise Conflict(message, hint="mend what it was blocked for", code="blocked")
 
 
 def _already_there(release: Release) -> Published:

@@ -77,8 +77,10 @@ def channels_of(session: Session, packages: Iterable[str]) -> dict[tuple[str, st
 def build_index(session: Session, viewer: Viewer, packages: Iterable[str], namespaces: list[str]) -> Index:
     """All that a resolver can need, in one query for each level of dependencies."""
     index: dict[str, list[IndexedVersion]] = defaultdict(list)
-    members = session.exec(listings(viewer).where(col(Listing.namespace).in_(namespaces)))
-    pending = {*packages, *(listing.name for listing in members)}
+    members = (
+        releases(viewer).where(col(Listing.namespace).in_(namespaces)).with_only_columns(col(Release.package))
+    )
+    pending = {*packages, *session.scalars(members.distinct())}
     asked = set()
     while pending:
         asked |= pending

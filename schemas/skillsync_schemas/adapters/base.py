@@ -1,12 +1,13 @@
 """The adapters' interface. They are pure: a package in; outputs, and notes on anything lost, out."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Literal
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from skillsync_schemas.formats.archive import File, Files
 from skillsync_schemas.formats.project import ProjectFile
-from skillsync_schemas.package import Package
+from skillsync_schemas.formats.target import Target
 
 Shape = Literal["folder", "file", "section"]
 WHOLE = ""
@@ -22,6 +23,8 @@ class Output:
     files: Files
     holds: Literal["files", "text", "nothing"] = "nothing"
     """What an edit of it is an edit of: the package's files, its entry's text in a vendor's form, or neither."""
+    section: str = ""
+    """For a section of a settings file: its `Address`. Otherwise a section goes by its package's name."""
 
     @classmethod
     def text(cls, path: str, shape: Shape, text: str, holds: Literal["text", "nothing"] = "text") -> "Output":
@@ -43,4 +46,42 @@ class Context:
     """How text for an agent should name an installed path."""
 
 
-Adapter = Callable[[Package, Context], Iterable[Output | Note]]
+@dataclass(frozen=True)
+class Address:
+    """Our part of a JSON or TOML file: the entry `name` under `key`; or, there, the hooks that carry a `tag`."""
+
+    syntax: Literal["json", "toml"]
+    key: str
+    name: str = ""
+    tag: str = ""
+    skeleton: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return json.dumps({key: value for key, value in asdict(self).items() if value or key == "key"})
+
+    @classmethod
+    def parse(cls, section: str) -> "Address | None":
+        return cls(**json.loads(section)) if section.startswith("{") else None
+
+
+def canonical(value: object) -> bytes:
+    """An entry as it is compared and merged, whatever the layout of its file."""
+    return json.dumps(value, indent=2, sort_keys=True, ensure_ascii=False, default=str).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where one target gets a package."""
+
+    target: Target
+    pattern: str
+
+    def path(self, context: Context) -> str:
+        return self.pattern.replace("{name}", context.name)
+
+    @property
+    def is_shared(self) -> bool:
+        return "{name}" not in self.pattern
+
+
+Rendering = Iterator[Output | Note]

@@ -1,22 +1,43 @@
-"""What several vendors have in common."""
+"""What the adapters of several kinds have in common."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Callable, Generator, Mapping, Sequence
+from typing import Any, TypeVar
 
-from skillsync_schemas.adapters.base import Context, Output
-from skillsync_schemas.formats.archive import File, Files
-from skillsync_schemas.frontmatter import scalar
+from skillsync_schemas.adapters.base import Context, Note, Output, Spot
+from skillsync_schemas.adapters.placement import choose_spots
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.archive import Files
+from skillsync_schemas.formats.target import Place, Target
+from skillsync_schemas.frontmatter import quoted, scalar
 from skillsync_schemas.package import Package
 
-SKILL = "SKILL.md"
-# No agent loads this folder by itself, so a rule's other files are read only when the rule says so.
-RULE_FILES = ".agents/rules"
+# No agent loads these folders by itself, so their files are read only when a text says so.
+RULE_FILES, PACKAGE_FILES = ".agents/rules", ".agents/packages"
+
+APlace = TypeVar("APlace", bound=Place)
 
 
-def skill_folder(package: Package, context: Context, parent: str) -> Output:
-    files = package.installed_files
-    if package.document.text_of("name") != context.name:  # most agents go by this, not by the folder
-        files[SKILL] = files[SKILL]._replace(data=package.document.rewritten(name=context.name).encode())
-    return Output(f"{parent}/{context.name}", "folder", files, "files")
+def spots_for(
+    package: Package,
+    context: Context,
+    places: Sequence[tuple[Target, APlace | None]],
+    serves: Callable[[str], bool] = lambda _: True,
+) -> Generator[Note, None, list[tuple[Spot, APlace]]]:
+    """Says which targets have no place for it, and returns where it goes for the others."""
+    usable = [(target, place) for target, place in places if place and place.own(context.is_global)]
+    if lacking := [target.title for target, place in places if (target, place) not in usable]:
+        scope = " under --global" if context.is_global else ""
+        yield Note(
+            f"skillsync has no place for a package of the kind {package.kind}{scope} in {', '.join(lacking)}"
+        )
+    chosen = []
+    for spot in choose_spots(usable, context.is_global, serves):
+        place = next(place for target, place in usable if target is spot.target)
+        yield from (Note(note) for note in (place.note, context.is_global and place.user_note) if note)
+        chosen.append((spot, place))
+    return chosen
 
 
 def body_of(package: Package) -> str:
@@ -35,11 +56,31 @@ def with_companions(
     return pointer + body_of(package), [Output(folder, "folder", files, "files")]
 
 
-def rule_as_skill(package: Package, context: Context, parent: str) -> Iterator[Output]:
-    """For agents in which only a skill can be picked by its description, or by hand."""
-    body, companions = with_companions(package, context, RULE_FILES, package.companions)
-    lines = ["---", f"name: {scalar(context.name)}", f"description: {scalar(package.description)}"]
-    lines += ["disable-model-invocation: true"] if package.rule.activation == "manual" else []
-    text = "\n".join([*lines, "---", body])
-    yield Output(f"{parent}/{context.name}", "folder", {SKILL: File(text.encode())}, "text")
-    yield from companions
+def fill(template: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Placeholders are whole values, so a package's text can never add a key. None leaves a key out."""
+    filled = {}
+    for key, value in template.items():
+        if isinstance(value, dict):
+            value = fill(value, values)
+        elif isinstance(value, str) and re.fullmatch(r"\{[a-z-]+\}", value):
+            if value[1:-1] not in values:
+                raise Invalid(
+                    f"a target uses {value}, which means nothing there",
+                    hint=f"use one of: {', '.join(values)}",
+                )
+            value = values[value[1:-1]]
+        if value is not None:
+            filled[key] = value
+    return filled
+
+
+def markdown(fields: Mapping[str, Any], body: str, kept: Sequence[str] = ()) -> str:
+    """`kept` are lines of the package's own frontmatter."""
+    lines = []
+    for key, value in fields.items():
+        if isinstance(value, list) and value:  # an unquoted `*` would make Claude drop a rule's scope
+            lines += [f"{key}:\n", *(f"  - {quoted(item)}\n" for item in value)]
+        else:
+            lines.append(f"{key}: {scalar(value) if isinstance(value, str) else json.dumps(value)}\n")
+    lines += [line.replace("\r\n", "\n") for line in kept]
+    return f"---\n{''.join(lines)}---\n{body}" if lines or body.startswith("---") else body

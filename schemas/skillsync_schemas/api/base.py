@@ -14,6 +14,7 @@ class Body(BaseModel):
 def build_models(base: type[BaseModel]) -> None:
     """A command builds only the models that it uses. A server builds them all before its threads start."""
     for model in base.__subclasses__():
+        model.model_config["defer_build"] = False  # or FastAPI's wrappers around it would be deferred too
         model.model_rebuild()
         build_models(model)
 

@@ -70,7 +70,7 @@ class Usage(Body):
 class AuditQuery(Body):
     namespace: str = ""
     actor: str = ""
-    action: str = Field(default="", description="An action such as `version.yank`, or its first part.")
+    action: str = Field(default="", description="An action such as `version.yank`, or one of its two parts.")
     subject: str = Field(
         default="", description="A user, a namespace, or a package with or without a version."
     )

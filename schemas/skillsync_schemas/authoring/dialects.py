@@ -1,19 +1,41 @@
-"""When a rule applies, read from any vendor's frontmatter."""
+"""What a lone file is, and when a rule applies, by any vendor's conventions."""
+
+import re
+from pathlib import Path
 
 from skillsync_schemas.errors import Invalid
-from skillsync_schemas.formats.manifest import Activation, RuleSettings
+from skillsync_schemas.formats.manifest import Activation, Kind, RuleSettings
 from skillsync_schemas.frontmatter import Document
 from skillsync_schemas.globs import expand_braces, split_globs
 
 RULE_SUFFIXES = (".instructions.md", ".mdc", ".md", ".markdown", ".txt")
 # Cursor's and Copilot's files do nothing unless their frontmatter says when; the others are always on.
 OPT_IN_SUFFIXES = (".mdc", ".instructions.md")
+KIND_SUFFIXES: dict[str, Kind] = {".agent.md": "agent", ".chatmode.md": "agent", ".prompt.md": "command"}
+_KIND_FOLDERS: dict[str, Kind] = {"agents": "agent", "commands": "command"}
+_VENDORS_FOLDER = re.compile(
+    r"/\.(?:claude|cursor|codex|gemini|opencode|config/opencode|github|copilot|devin|cline|kiro)/(agent|command)s?/"
+    r"|/\.(?:clinerules/workflows|windsurf/workflows|kiro/prompts|codex/prompts)/"
+)
+
 _GLOB_KEYS = ("globs", "applyto", "paths", "filematchpattern")
 _MODES: dict[str, dict[str, Activation]] = {
     "trigger": {"always_on": "always", "glob": "globs", "model_decision": "model", "manual": "manual"},
     "inclusion": {"always": "always", "filematch": "globs", "auto": "model", "manual": "manual"},
 }
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "": False}
+
+
+def kind_of_file(path: Path, *, anywhere: bool) -> Kind | None:
+    """Whether a file is a subagent or a command. Only with `anywhere` does a folder that is no vendor's count."""
+    name, place = path.name.lower(), path.absolute()
+    if by_suffix := next((kind for suffix, kind in KIND_SUFFIXES.items() if name.endswith(suffix)), None):
+        return by_suffix
+    if name == "readme.md" or not name.endswith((".md", ".toml")):
+        return None
+    if found := _VENDORS_FOLDER.search(place.as_posix()):
+        return "agent" if found[1] == "agent" else "command"
+    return _KIND_FOLDERS.get(place.parent.name) if anywhere and name.endswith(".md") else None
 
 
 def read_rule(document: Document, file: str) -> RuleSettings:

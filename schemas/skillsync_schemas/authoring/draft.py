@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from skillsync_schemas import frontmatter
-from skillsync_schemas.authoring.dialects import RULE_SUFFIXES, read_rule
+from skillsync_schemas.authoring.dialects import KIND_SUFFIXES, RULE_SUFFIXES, read_rule
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.authoring.repair import repair_skill
 from skillsync_schemas.errors import Invalid
@@ -33,15 +33,15 @@ class Source:
     """Files as their author left them."""
 
     name: str
-    """The folder's name, or the file's when the package is one rule file."""
+    """The folder's name, or the file's when the package is one file."""
     files: Files
     findings: tuple[Finding, ...] = ()
     file_name: str | None = None
     """Set when the package is one file."""
 
     @classmethod
-    def of_rule_file(cls, file_name: str, data: bytes, name: str | None = None) -> "Source":
-        return cls(name or file_name, {ENTRY_FILES["rule"]: File(data)}, file_name=file_name)
+    def of_file(cls, file_name: str, data: bytes, kind: Kind = "rule", name: str | None = None) -> "Source":
+        return cls(name or file_name, {ENTRY_FILES[kind]: File(data)}, file_name=file_name)
 
 
 @dataclass(frozen=True)
@@ -99,18 +99,23 @@ def build_draft(source: Source, namespace: str | None = None, *, fallback: str |
         raise Invalid(f"{MANIFEST}: {name} depends on itself", code="bad-setting")
 
     rule, added_lines = manifest.rule, 0
-    if rule and kind != "rule":
-        raise Invalid(f"{MANIFEST}: [rule] has no effect on a {kind}", hint="remove it", code="bad-setting")
+    for owner, (table, settings) in _tables(manifest).items():
+        if settings and kind != owner:
+            raise Invalid(
+                f"{MANIFEST}: {table} has no effect on the kind {kind}", hint="remove it", code="bad-setting"
+            )
+        if not settings and kind == owner and not entry:
+            raise Invalid(f"{MANIFEST}: the kind {kind} needs {table}", code="empty-package")
     if kind == "skill":
         data, repairs = repair_skill(files["SKILL.md"].data, document, slug, manifest.description)
         added_lines = data.count(b"\n") - files["SKILL.md"].data.count(b"\n")
         files["SKILL.md"] = files["SKILL.md"]._replace(data=data)
         findings += repairs
+    elif entry and not document.body.strip():
+        raise Invalid(f"{label}: the {kind} has no text", code="empty-package")
     elif kind == "rule":
-        if not document.body.strip():
-            raise Invalid(f"{label}: the rule has no text", code="empty-package")
         rule = rule or read_rule(document, label)
-    elif not dependencies:
+    elif kind == "bundle" and not dependencies:
         raise Invalid(f"{MANIFEST}: a bundle needs [dependencies]", code="empty-package")
 
     version = manifest.version or _frontmatter_version(document, label, findings)
@@ -145,13 +150,22 @@ def _with_exact_root_names(files: Files) -> tuple[dict[str, File], list[Finding]
     return {exact[path]: file for path, file in files.items()}, findings
 
 
+def _tables(manifest: Manifest) -> dict[Kind, tuple[str, object]]:
+    return {
+        "rule": ("[rule]", manifest.rule),
+        "hook": ("[[hooks]]", manifest.hooks),
+        "mcp": ("[mcp]", manifest.mcp),
+    }
+
+
 def _kind(manifest: Manifest, files: Files) -> Kind:
     present = [kind for kind, entry in ENTRY_FILES.items() if entry in files]
-    kind = manifest.kind or next(iter(present), "bundle" if manifest.dependencies else None)
+    by_table = [kind for kind, (_, settings) in _tables(manifest).items() if settings]
+    kind = manifest.kind or next(iter(present + by_table), "bundle" if manifest.dependencies else None)
     if kind is None:
         raise Invalid(
-            "there is no SKILL.md or RULE.md, and no dependencies to make a bundle of",
-            hint="start a package with `skillsync new NAME`",
+            "there is no SKILL.md or other entry file, and no hooks, server or dependencies",
+            hint="start a package with `skillsync new NAME`; for a zip of several, use `skillsync import`",
             code="not-a-package",
         )
     if kind in ENTRY_FILES and kind not in present:
@@ -168,7 +182,9 @@ def _kind(manifest: Manifest, files: Files) -> Kind:
 def _slug(manifest: Manifest, document: Document, source_name: str) -> str:
     if manifest.name:
         return short_name(manifest.name)
-    suffix = next((suffix for suffix in RULE_SUFFIXES if source_name.lower().endswith(suffix)), "")
+    suffix = next(
+        (suffix for suffix in (*KIND_SUFFIXES, *RULE_SUFFIXES) if source_name.lower().endswith(suffix)), ""
+    )
     stem = source_name[: len(source_name) - len(suffix)]
     given = document.text_of("name")
     # Of a name in another script only stray Latin words would be left, so the folder's is the better one.

@@ -1,17 +1,22 @@
 """Finding packages on disk, and reading them."""
 
 import os
+import re
 import stat
+import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from skillsync_schemas.authoring.dialects import OPT_IN_SUFFIXES, RULE_SUFFIXES
+from skillsync_schemas.adapters.common import markdown
+from skillsync_schemas.authoring.dialects import OPT_IN_SUFFIXES, RULE_SUFFIXES, kind_of_file
 from skillsync_schemas.authoring.draft import Source, marks_package
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.errors import Invalid, NotFound
 from skillsync_schemas.formats.archive import File, check_archive_size, unpack
+from skillsync_schemas.formats.manifest import ENTRY_FILES, Kind
 from skillsync_schemas.limits import check_package_size
 from skillsync_schemas.paths import JUNK
 from skillsync_schemas.text import decode
@@ -26,10 +31,12 @@ def find_packages(path: Path) -> list[Path]:
         raise NotFound(f"{path} does not exist")
     if not path.is_dir():
         return [path.parent if marks_package(path.name) else path]
-    found = list(_search(path, set()))
+    found = list(_search(path, set())) or [path] * any(
+        (path / entry).is_file() for entry in ENTRY_FILES.values()
+    )
     if not found:
         raise NotFound(
-            f"{path} holds no SKILL.md, RULE.md, skillpack.toml, .mdc or .instructions.md file",
+            f"{path} holds no SKILL.md, RULE.md or skillpack.toml, and no vendor's rule, subagent or command",
             hint="name a plain .md rule file directly, or start a package with `skillsync new NAME`",
         )
     return found
@@ -47,7 +54,7 @@ def _search(folder: Path, seen: set[Path]) -> Iterator[Path]:
         if child.is_dir():
             if child.name not in JUNK:
                 yield from _search(child, seen)
-        elif child.name.lower().endswith(OPT_IN_SUFFIXES):
+        elif child.name.lower().endswith(OPT_IN_SUFFIXES) or kind_of_file(child, anywhere=True):
             yield child
 
 
@@ -55,11 +62,15 @@ def read_source(path: Path) -> Source:
     if path.is_dir():
         return _read_folder(path)
     check_archive_size(path.stat().st_size)
-    return source_from_file(path.name, path.read_bytes())
+    kind = kind_of_file(path, anywhere=True) or next(
+        (k for k, name in ENTRY_FILES.items() if name == path.name), None
+    )
+    source = source_from_file(path.name, path.read_bytes(), kind)
+    return replace(source, name=path.absolute().parent.name) if path.name in ENTRY_FILES.values() else source
 
 
-def source_from_file(name: str, data: bytes) -> Source:
-    """One file as a package: a zipped folder, an entry file or a rule."""
+def source_from_file(name: str, data: bytes, kind: Kind | None = None) -> Source:
+    """One file as a package: a zipped folder, an entry file, a subagent, a command or a rule."""
     if name.lower().endswith(ZIP_SUFFIXES):
         name, files = name.rpartition(".")[0], unpack(data, lambda path: JUNK.isdisjoint(path.split("/")))
         # Zipping a folder wraps the files in it, sometimes more than once.
@@ -70,13 +81,34 @@ def source_from_file(name: str, data: bytes) -> Source:
         return Source(name, files)
     if marks_package(name):
         return Source("", {name: File(data)})
+    kind = kind_of_file(Path("/", name), anywhere=False) or kind
+    if kind and name.endswith(".toml"):
+        return Source.of_file(name, _prompt_from_toml(name, data), kind, name.removesuffix(".toml"))
     if name.lower().endswith(RULE_SUFFIXES):
-        return Source.of_rule_file(name, data)
+        return Source.of_file(name, data, kind or "rule")
     raise Invalid(
         f"{name} is not a package",
         hint="give a folder with a SKILL.md, a zip of one, or a .md or .mdc rule file",
         code="not-a-package",
     )
+
+
+def _prompt_from_toml(name: str, data: bytes) -> bytes:
+    """Gemini's commands and Codex's subagents."""
+    try:
+        table = tomllib.loads(decode(data, name))
+    except tomllib.TOMLDecodeError as error:
+        raise Invalid(f"{name}: not valid TOML ({error})", code="bad-toml") from None
+    body = str(table.pop("prompt", "") or table.pop("developer_instructions", ""))
+    table |= {"readonly": True} if table.pop("sandbox_mode", None) == "read-only" else {}
+    fields = {
+        key: value if isinstance(value, bool) else str(value)
+        for key, value in table.items()
+        if key.isidentifier()
+    }
+    return markdown(
+        fields, re.sub(r"!\{([^`{}\n]+)\}", r"!`\1`", body.replace("{{args}}", "$ARGUMENTS"))
+    ).encode()
 
 
 def _ignored(root: Path) -> GitIgnoreSpec:
@@ -99,7 +131,11 @@ def _read_folder(root: Path) -> Source:
             path, info = child.relative_to(root).as_posix(), child.lstat()
             shown = path + "/" * stat.S_ISDIR(info.st_mode)
             if child.name in JUNK or ignored.match_file(shown):
-                reason = "junk" if child.name in JUNK else f"{IGNORE_FILE} names it"
+                reason = (
+                    ("it may hold secrets" if ".env" in child.name else "junk")
+                    if child.name in JUNK
+                    else f"{IGNORE_FILE} names it"
+                )
                 findings.append(Finding("left-out", shown, None, f"left out ({reason})"))
             elif stat.S_ISDIR(info.st_mode):
                 pending.append(child)

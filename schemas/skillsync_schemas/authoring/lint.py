@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from skillsync_schemas.adapters.agents import CODEX_BUDGET
+from skillsync_schemas.adapters.catalog import CODEX_BUDGET
 from skillsync_schemas.authoring.dialects import read_globs
 from skillsync_schemas.authoring.draft import Draft
 from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.formats.manifest import MANIFEST
 from skillsync_schemas.package import Package
 from skillsync_schemas.text import line_at
 
@@ -32,7 +33,7 @@ _NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#~]|.*[{}$<>*\[]")
 def lint(draft: Draft) -> list[Finding]:
     """With what deriving the package found."""
     package = draft.package
-    checks = {"skill": _skill, "rule": _rule}
+    checks = {"skill": _skill, "rule": _rule, "hook": _runnable, "mcp": _runnable}
     found = [
         *(checks[package.kind](package) if package.kind in checks else ()),
         *_links(package),
@@ -82,6 +83,17 @@ def _rule(package: Package) -> Iterator[Finding]:
         yield Finding(
             "manual-rule", "RULE.md", 1, message, "give it a description, globs, or `alwaysApply: true`"
         )
+
+
+def _runnable(package: Package) -> Iterator[Finding]:
+    texts = [hook.command for hook in package.manifest.hooks] + (
+        package.manifest.mcp.texts if package.manifest.mcp else []
+    )
+    for path in dict.fromkeys(re.findall(r'PACKAGE_DIR\}?"?/([\w./-]+)', "\n".join(texts))):
+        if not any(name == path or name.startswith(path.rstrip("/") + "/") for name in package.companions):
+            yield Finding(
+                "broken-link", MANIFEST, None, f"{path} is not in the package", "add it, or correct the path"
+            )
 
 
 def _links(package: Package) -> Iterator[Finding]:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from skillsync_schemas.errors import Invalid, TooLarge
-from skillsync_schemas.formats.toml import AnyCase, OneOrMany, TomlModel, read_toml, toml_value
+from skillsync_schemas.formats.runnable import Hook, McpServer, Variable
+from skillsync_schemas.formats.toml import AnyCase, OneOrMany, TomlModel, read_toml, toml_lines, toml_value
 from skillsync_schemas.globs import expand_braces, split_globs
 from skillsync_schemas.limits import MAX_MANIFEST_BYTES
 from skillsync_schemas.names import LocalName
@@ -15,11 +16,16 @@ from skillsync_schemas.versions import RangeText, VersionText
 MANIFEST = "skillpack.toml"
 MAX_TAGS = 20
 MAX_TAG_LENGTH = 40
-Kind = Literal["skill", "rule", "bundle"]
+Kind = Literal["skill", "rule", "bundle", "agent", "command", "hook", "mcp"]
 Activation = Literal["always", "globs", "model", "manual"]
-ENTRY_FILES: dict[Kind, str] = {"skill": "SKILL.md", "rule": "RULE.md"}
-ROOT_FILES = {name.lower(): name for name in (MANIFEST, *ENTRY_FILES.values())}
-"""The files that make a folder a package, by their names in lower case."""
+ENTRY_FILES: dict[Kind, str] = {
+    "skill": "SKILL.md",
+    "rule": "RULE.md",
+    "agent": "AGENT.md",
+    "command": "COMMAND.md",
+}
+ROOT_FILES = {name.lower(): name for name in (MANIFEST, "SKILL.md", "RULE.md")}
+"""The files that make a folder a package, by their names in lower case. An AGENT.md is often something else."""
 
 
 def tidy_tag(text: str) -> str:
@@ -85,11 +91,19 @@ class Manifest(TomlModel):
     requires_skillsync: RangeText | None = Field(
         default=None, description="The versions of skillsync that can install this package."
     )
+    requires_programs: Annotated[list[str], OneOrMany] = Field(
+        default=[], description="For `doctor` to look for."
+    )
+    requires_env: Annotated[list[Variable], OneOrMany] = Field(default=[], description="Variables, likewise.")
     dependencies: dict[LocalName, RangeText] = Field(
         default={},
         description="Version ranges by package. A name with no namespace is in this package's own.",
     )
     rule: RuleSettings | None = None
+    hooks: Annotated[
+        list[Hook], BeforeValidator(lambda table: [table] if isinstance(table, dict) else table)
+    ] = []
+    mcp: McpServer | None = None
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
@@ -99,14 +113,16 @@ class Manifest(TomlModel):
 
     def dumps(self) -> str:
         """One spelling for each meaning, so that reformatting a manifest changes no digest."""
-        values = {key: value for key, value in self.model_dump(by_alias=True).items() if value}
-        dependencies, rule = values.pop("dependencies", {}), values.pop("rule", {})
-        lines = [f"{key} = {toml_value(value)}" for key, value in values.items()]
-        if dependencies:
-            lines += ["", "[dependencies]"]
-            lines += [
-                f"{toml_value(name)} = {toml_value(dependencies[name])}" for name in sorted(dependencies)
-            ]
-        if rule:
-            lines += ["", "[rule]", *(f"{key} = {toml_value(value)}" for key, value in rule.items() if value)]
-        return "\n".join(lines) + "\n"
+        values = self.model_dump(by_alias=True)
+        dependencies = {
+            toml_value(name): allowed for name, allowed in sorted(values.pop("dependencies").items())
+        }
+        tables = [
+            ("[dependencies]", dependencies),
+            ("[rule]", values.pop("rule")),
+            ("[mcp]", values.pop("mcp")),
+        ]
+        tables += [("[[hooks]]", hook) for hook in values.pop("hooks")]
+        return toml_lines(values) + "".join(
+            f"\n{header}\n{toml_lines(table)}" for header, table in tables if table
+        )

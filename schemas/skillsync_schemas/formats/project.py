@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.target import Target
 from skillsync_schemas.formats.toml import AnyCase, OneOrMany, TomlModel, read_toml
 from skillsync_schemas.names import PackageName, PackagePattern, Slug, is_wildcard, short_name
 from skillsync_schemas.urls import check_registry_url
@@ -57,6 +58,11 @@ class ProjectFile(TomlModel):
     exclude: Annotated[list[PackageName], OneOrMany] = Field(
         default=[], description="Packages that a `namespace/*` dependency leaves out."
     )
+    auto_sync: bool = Field(
+        default=False, description="Have each agent run `skillsync pull --hook` as it starts."
+    )
+    follow: bool = Field(default=False, description="With `--global`: that pull also follows channels.")
+    target: dict[Slug, Target] = Field(default={}, description="Targets of your own, for `targets` to name.")
     cursor: CursorSettings = CursorSettings()
     dependencies: dict[PackagePattern, _RangeOrTable] = {}
 

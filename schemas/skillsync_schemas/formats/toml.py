@@ -60,6 +60,11 @@ def toml_value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def toml_lines(table: dict[str, Any]) -> str:
+    """The settings that have a value. The keys must be TOML already."""
+    return "".join(f"{key} = {toml_value(value)}\n" for key, value in table.items() if value)
+
+
 def _syntax_error(text: str, file: str, reason: str) -> Invalid:
     if marker := CONFLICT_MARKER.search(text):
         line = line_at(text, marker.start())

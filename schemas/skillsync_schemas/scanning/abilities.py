@@ -55,12 +55,17 @@ def abilities_of(package: Package) -> Abilities:
             path for path, file in companions if file.executable or path.lower().endswith(_SCRIPTS)
         ),
         tools=allowed_tools(package),
-        commands=sorted({(one or many).strip() for one, many in INLINE_SHELL.findall(package.document.body)}),
+        commands=sorted(
+            {(one or many).strip() for one, many in INLINE_SHELL.findall(package.document.body)}
+            | {*package.commands}
+        ),
         hosts=sorted(host for host in hosts if not _ONLY_EXAMPLES.search(host)),
     )
 
 
 def allowed_tools(package: Package) -> list[str]:
+    if package.kind == "agent":
+        return package.document.names_in("tools") if "tools" in package.document.fields else ["every tool"]
     return package.document.names_in("allowed-tools")
 
 

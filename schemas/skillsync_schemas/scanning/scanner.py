@@ -7,7 +7,7 @@ from itertools import islice
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.formats.archive import sha256
 from skillsync_schemas.package import Package
-from skillsync_schemas.scanning.abilities import INLINE_SHELL, allowed_tools, texts_of
+from skillsync_schemas.scanning.abilities import INLINE_SHELL, texts_of
 from skillsync_schemas.scanning.credentials import find_credentials
 from skillsync_schemas.text import line_at, shorten
 
@@ -95,7 +95,9 @@ def _download_and_run(path: str, text: str) -> Iterator[Finding]:
 def _inline_shell(package: Package, texts: dict[str, str]) -> Iterator[Finding]:
     """Claude Code runs these as the text is loaded, with no prompt if `allowed-tools` covers them."""
     shells = [
-        tool for tool in allowed_tools(package) if tool.partition("(")[0] in ("Bash", "PowerShell", "*")
+        tool
+        for tool in package.document.names_in("allowed-tools")
+        if tool.partition("(")[0] in ("Bash", "PowerShell", "*")
     ]
     prefixes = tuple(re.split("[:*)]", tool.partition("(")[2])[0].strip() for tool in shells)
     text = texts.get(package.entry or "", "")

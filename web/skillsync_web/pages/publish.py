@@ -52,7 +52,7 @@ def start(visit: UserVisit, edit: str = "", namespace: str = "") -> Response:
     release = _latest(visit, edit)
     package = visit.registry.open(release)
     if not package.entry:
-        raise Invalid("a bundle has no text to edit")
+        raise Invalid(f"the kind {package.kind} has no text to edit")
     text = decode(package.files[package.entry].data, package.entry)
     return _page(visit, PublishForm(base=f"{edit}@{release.version}", text=text, bump="patch"))
 

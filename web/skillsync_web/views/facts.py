@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from skillsync_schemas.adapters import ADAPTERS, render
+from skillsync_schemas.adapters import render
 from skillsync_schemas.adapters.base import Context
+from skillsync_schemas.adapters.catalog import BUILT_IN
 from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.names import short_name
 from skillsync_schemas.package import Package
@@ -25,6 +26,8 @@ def context_cost(package: Package) -> Cost:
     others = (file.data for file in package.companions.values() if not is_binary(file.data))
     files = sum(estimate_tokens(data.decode(errors="replace")) for data in others)
     activation = package.rule.activation if package.kind == "rule" else "model"
+    if not package.entry:
+        return Cost(0, 0, 0)
     if activation == "always":
         return Cost(text, 0, files)
     return Cost(label if activation == "model" else 0, text, files)
@@ -34,7 +37,7 @@ def landing_places(package: Package) -> dict[str, list[str]]:
     """By target, from the adapters that `pull` itself uses."""
     suffixes = {"folder": "/", "file": "", "section": ""}
     places = {}
-    for target in ADAPTERS:
+    for target in BUILT_IN:
         outputs, _ = render(package, Context(short_name(package.name), ProjectFile(targets=[target])))
         if outputs:
             places[target] = [output.path + suffixes[output.shape] for output in outputs]

@@ -1,4 +1,4 @@
-"""Our block in a file that we share, with a section for each package. Every byte outside it stays."""
+"""Our block in a text file, with a section for each package. Every byte outside it stays."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ def as_section(text: bytes) -> bytes:
 
 
 @dataclass(frozen=True)
-class SharedFile:
+class Block:
     name: str
     before: bytes | None
     """None when the file does not exist, or begins with the block."""
@@ -31,7 +31,7 @@ class SharedFile:
     after: bytes = b""
 
     @classmethod
-    def parse(cls, data: bytes | None, name: str) -> "SharedFile":
+    def parse(cls, data: bytes | None, name: str) -> "Block":
         if data and is_binary(data):
             raise Invalid(f"{name} is not UTF-8 text", hint="save it as UTF-8")
         markers = list(_MARKER.finditer(data or b""))
@@ -53,10 +53,15 @@ class SharedFile:
         }
         return cls(name, data[: markers[0].start()] or None, texts[0], sections, data[markers[-1].end() :])
 
+    @classmethod
+    def owners_text(cls, data: bytes, name: str) -> bytes:
+        """The file without our block."""
+        return cls.parse(data, name)._without_block() or b""
+
     def section(self, package: str) -> bytes | None:
         return (self.sections or {}).get(package)
 
-    def with_sections(self, changes: Mapping[str, bytes | None]) -> bytes | None:
+    def with_sections(self, changes: Mapping[str, bytes | None], blanks: object = None) -> bytes | None:
         """The whole file, or None if nothing but our block was ever in it."""
         before = self.before or b""
         sample = before + self.inside + b"".join((self.sections or {}).values()) + self.after

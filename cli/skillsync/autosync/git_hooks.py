@@ -1,0 +1,48 @@
+"""One line of ours in git's own hooks, beside whatever else they do."""
+
+import re
+import shlex
+import stat
+from pathlib import Path
+
+from skillsync.authoring.repositories import GitFailed, git
+from skillsync.files import read_if_present, write_atomically
+from skillsync_schemas.errors import Conflict
+
+HOOKS = ("post-checkout", "post-merge", "post-rewrite")
+_OURS_ALONE = b"#!/bin/sh\n# Written by skillsync.\n"
+
+
+def set_git_hooks(project: Path, *, on: bool) -> list[Path]:
+    """Returns the files that it changed."""
+    try:
+        folder = project / git(project, "rev-parse", "--git-path", "hooks")
+        place = git(project, "rev-parse", "--show-prefix") or "."
+    except GitFailed:
+        if on:
+            raise
+        return []
+    line = f"(cd {shlex.quote(place)} && skillsync pull --hook >/dev/null) </dev/null || true # skillsync\n".encode()
+    changes = {}
+    for file in ((folder / name).resolve() for name in HOOKS):
+        before = read_if_present(file)
+        after = _with_line(before, line, file) if on else (before or b"").replace(line, b"")
+        if after != (before or b""):
+            changes[file] = after
+    for file, data in changes.items():
+        if data == _OURS_ALONE:
+            file.unlink()
+        else:
+            write_atomically(file, data, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o777)
+    return list(changes)
+
+
+def _with_line(script: bytes | None, line: bytes, file: Path) -> bytes:
+    if not script:
+        return _OURS_ALONE + line
+    if line in script:
+        return script
+    # It goes at the top, because a script may end in `exit` or `exec`.
+    if not (opening := re.match(rb"#!.*\b(ba|da|z)?sh\b.*\n(# Written by skillsync\.\n)?", script)):
+        raise Conflict(f"{file} is not a shell script", hint="have it run `skillsync pull --hook` yourself")
+    return opening[0] + line + script[opening.end() :]

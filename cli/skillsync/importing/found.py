@@ -1,0 +1,57 @@
+"""One thing that could be imported."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skillsync.importing.places import INSTRUCTIONS, NAMELESS_RULES
+from skillsync.shared.block import Block
+from skillsync_schemas.authoring.draft import Source
+from skillsync_schemas.authoring.folders import read_source
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.names import slugify
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    name: str
+    label: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Found:
+    location: Path
+    label: str
+    is_offer: bool = False
+    """A project's own instructions, which are imported only on request."""
+    is_fetched: bool = False
+    error: SkillsyncError | OSError | None = None
+    make: Callable[[], Source] | None = None
+    """For what is only a part of the file at `location`."""
+    plugin: "Plugin | None" = None
+
+    def read(self) -> Source:
+        if self.error:
+            raise self.error
+        if self.make:
+            return self.make()
+        name = self.location.name
+        if name == "rule.md":  # one of a vendor's rules, and not a package's entry file
+            return Source.of_file(name, self.location.read_bytes())
+        if name not in (*NAMELESS_RULES, *INSTRUCTIONS) or self.location.is_dir():
+            return read_source(self.location)
+        project, stem = project_of(self.location), slugify(name.removesuffix(".md"))
+        slug = project if stem in project else f"{project}-{stem}"
+        return Source.of_file(name, without_our_block(self.location), name=slug)
+
+
+def project_of(file: Path) -> str:
+    folders = (folder.name for folder in Path(os.path.abspath(file)).parents)
+    return slugify(next((name for name in folders if not name.startswith(".")), ""))
+
+
+def without_our_block(file: Path) -> bytes:
+    return Block.owners_text(file.read_bytes(), file.name)

@@ -1,0 +1,33 @@
+"""Telling what skillsync itself installed, which import passes over."""
+
+from pathlib import Path
+
+from skillsync import terminal
+from skillsync.importing.places import SETTINGS
+from skillsync.project.scope import LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
+from skillsync.sync.receipt import RECEIPT, Receipt
+from skillsync_schemas.adapters.base import Address
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.formats.lock import Lock
+from skillsync_schemas.formats.project import ProjectFile
+
+
+def installed_in(folder: Path) -> set[Path]:
+    """By the receipt, or in a fresh clone by the lock. An MCP server's place is its file's, and then its name."""
+    user = Scope.of_user()
+    try:
+        if (folder / STATE_FOLDER / RECEIPT).is_file():
+            units = Receipt.load(user if folder == user.root else Scope(folder)).units
+            entries = ((unit.key, Address.parse(unit.section)) for unit in units)
+            servers = {folder / key / address.name for key, address in entries if address and address.name}
+            return servers | {folder / unit.key for unit in units if unit.shape != "section"}
+        if (folder / LOCK_FILE).is_file() and (folder / PROJECT_FILE).is_file():
+            project = ProjectFile.parse((folder / PROJECT_FILE).read_bytes())
+            lock = Lock.parse((folder / LOCK_FILE).read_bytes())
+            names = {project.installed_name(package.name) for package in lock.packages}
+            places = (*folder.glob(".*/*/*"), *folder.glob(".clinerules/*"))
+            servers = {folder / file[1:] / name for file in SETTINGS for name in names}
+            return servers | {place for place in places if place.name.partition(".")[0] in names}
+    except SkillsyncError as error:
+        terminal.warn(f"cannot tell what skillsync installed in {folder}: {error.message}")
+    return set()

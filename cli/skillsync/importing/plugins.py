@@ -1,0 +1,126 @@
+"""Claude Code's plugins and settings, as packages: hooks, MCP servers, and a bundle of a plugin's parts."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from skillsync.shared import jsonc
+from skillsync_schemas.authoring.draft import Source
+from skillsync_schemas.authoring.findings import Finding
+from skillsync_schemas.authoring.folders import read_source
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.archive import File, Files
+from skillsync_schemas.formats.manifest import MANIFEST, Manifest
+from skillsync_schemas.formats.runnable import PACKAGE_DIR, holds_a_secret
+from skillsync_schemas.names import slugify
+from skillsync_schemas.text import decode
+
+PLUGIN_FILE = ".claude-plugin/plugin.json"
+_OTHER_PARTS = (
+    "skills/",
+    "agents/",
+    "commands/",
+    ".claude-plugin/",
+    ".mcp.json",
+    "hooks/hooks.json",
+    "README.md",
+)
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        value = jsonc.parse(decode(file.read_bytes(), file.name)).value
+    except json.JSONDecodeError as error:
+        raise Invalid(f"{file.name}:{error.lineno}: not valid JSON ({error.msg})", code="bad-json") from None
+    return _table(value, file.name)
+
+
+def _table(value: object, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Invalid(f"{what} is not a JSON object", code="bad-json")
+    return value
+
+
+def _source(name: str, settings: dict[str, Any], plugin: Path | None, findings: Iterable[str] = ()) -> Source:
+    text = json.dumps(settings).replace("CLAUDE_PLUGIN_ROOT", PACKAGE_DIR)
+    try:
+        manifest = Manifest.model_validate(json.loads(text))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Invalid(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", code="bad-setting") from None
+    files: Files = read_source(plugin).files if plugin and PACKAGE_DIR in text else {}
+    own = {
+        path: file for path, file in files.items() if not path.startswith(_OTHER_PARTS) or f"/{path}" in text
+    }
+    notes = tuple(Finding("not-imported", MANIFEST, None, message) for message in findings)
+    return Source(name, own | {MANIFEST: File(manifest.dumps().encode())}, notes)
+
+
+def hooks_in(settings: dict[str, Any]) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """The event, matcher and settings of each hook that skillsync did not install."""
+    for event, groups in _table(settings.get("hooks", {}), "hooks").items():
+        for group in (_table(each, event) for each in (groups if isinstance(groups, list) else [None])):
+            for hook in (_table(each, event) for each in group.get("hooks") or [None]):
+                if "# skillsync:" not in str(hook.get("command")):
+                    yield event, group.get("matcher") or None, hook
+
+
+def hook_source(name: str, settings: dict[str, Any], plugin: Path | None) -> Source:
+    hooks, lost = [], []
+    for event, matcher, hook in hooks_in(settings):
+        # Without its condition, a hook would run where its author did not mean it to.
+        if unknown := sorted(hook.keys() - {"type", "command", "timeout", "statusMessage"}):
+            lost.append(
+                f"a {event} hook is left out, because a package cannot express its {', '.join(unknown)}"
+            )
+        else:
+            hooks.append(
+                {
+                    "event": event,
+                    "matcher": matcher,
+                    "command": hook.get("command"),
+                    "timeout": hook.get("timeout", 60),
+                }
+            )
+    if not hooks:
+        raise Invalid(next(iter(lost), "it has no hooks"), code="empty-package")
+    return _source(
+        name, {"kind": "hook", "hooks": hooks, "description": settings.get("description")}, plugin, lost
+    )
+
+
+def servers_in(settings: dict[str, Any]) -> dict[str, Any]:
+    return _table(settings.get("mcpServers", settings), "mcpServers")
+
+
+def server_source(name: str, given: object, plugin: Path | None) -> Source:
+    server, notes = dict(_table(given, name)), []
+    if server.pop("type", None) in ("sse", "ws"):
+        raise Invalid(f"{name} is neither a local command nor a Streamable HTTP server", code="bad-setting")
+    server = json.loads(re.sub(r"\$\{env:(\w+)\}", r"${\1}", json.dumps(server)))
+    for table in (_table(server[key], key) for key in ("env", "headers") if key in server):
+        for key, value in table.items():
+            if holds_a_secret(key, str(value)):
+                variable = (
+                    key
+                    if table is server.get("env")
+                    else f"{slugify(name)}-{slugify(key)}".upper().replace("-", "_")
+                )
+                table[key] = "Bearer " * str(value).startswith("Bearer ") + f"${{{variable}}}"
+                notes.append(f"the value of {key} is left out; each user sets the variable {variable}")
+    known = {key: server.pop(key) for key in ("command", "args", "env", "url", "headers") if key in server}
+    notes += [f"a package cannot express its {key}" for key in server]
+    return _source(name, {"kind": "mcp", "mcp": known}, plugin, notes)
+
+
+def bundle_source(name: str, plugin: dict[str, Any], parts: Iterable[str]) -> Source:
+    keywords = plugin.get("keywords") if isinstance(plugin.get("keywords"), list) else None
+    about = {
+        "description": plugin.get("description"),
+        "tags": [str(word)[:40] for word in keywords or []][:20],
+    }
+    return _source(name, about | {"kind": "bundle", "dependencies": dict.fromkeys(parts, "*")}, None)

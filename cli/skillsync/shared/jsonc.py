@@ -1,0 +1,130 @@
+"""JSON with comments and trailing commas, edited in place: an insertion and its removal leave no trace."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillsync_schemas.text import newline_of
+
+_GAP = re.compile(r"(?:[ \t\r\n\ufeff]|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_SCALAR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[-\w.+]+')
+
+
+@dataclass
+class Node:
+    start: int
+    end: int
+    value: Any
+    lead: int = 0
+    """Where it begins, with its key."""
+    children: dict[str | int, "Node"] = field(default_factory=dict)
+
+
+def skip(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def parse(text: str) -> Node:
+    """Raises `json.JSONDecodeError`."""
+    try:
+        root = _value(text, skip(text, 0))
+    except RecursionError:
+        raise json.JSONDecodeError("it is nested too deeply", text, 0) from None
+    if (end := skip(text, root.end)) < len(text):
+        raise json.JSONDecodeError("there is more after its end", text, end)
+    return root
+
+
+def _value(text: str, start: int) -> Node:
+    if not (closer := {"{": "}", "[": "]"}.get(text[start : start + 1])):
+        found = _SCALAR.match(text, start)
+        try:
+            return Node(start, found.end() if found else start, json.loads(found[0] if found else ""))
+        except ValueError:
+            raise json.JSONDecodeError("a value is missing or misspelled", text, start) from None
+    children: dict[str | int, Node] = {}
+    position = skip(text, start + 1)
+    while not text.startswith(closer, position):
+        lead, key = position, len(children)
+        if closer == "}":
+            name = _value(text, position)
+            key, position = name.value, skip(text, name.end)
+            if not isinstance(key, str) or not text.startswith(":", position):
+                raise json.JSONDecodeError("a name in quotes and a colon were expected", text, lead)
+            if key in children:
+                raise json.JSONDecodeError(f"{key!r} is set twice", text, lead)
+            position = skip(text, position + 1)
+        child = children[key] = _value(text, position)
+        child.lead, position = lead, skip(text, child.end)
+        if text.startswith(",", position):
+            position = skip(text, position + 1)
+        elif not text.startswith(closer, position):
+            raise json.JSONDecodeError(f"a comma or {closer} was expected", text, position)
+    values = {key: child.value for key, child in children.items()}
+    return Node(start, position + 1, values if closer == "}" else list(values.values()), children=children)
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _written(text: str, value: Any, indent: str | None) -> str:
+    if indent is None:
+        return json.dumps(value, ensure_ascii=False)
+    step = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+    lines = json.dumps(value, ensure_ascii=False, indent=step[1] if step else "  ")
+    return lines.replace("\n", newline_of(text) + indent)
+
+
+def replace(text: str, node: Node, value: Any) -> str:
+    indent = _indent_at(text, node.start) if "\n" in text[node.start : node.end] else None
+    return text[: node.start] + _written(text, value, indent) + text[node.end :]
+
+
+def insert(text: str, parent: Node, key: str | None, value: Any) -> str:
+    """At the end, or at the start if a comment or a comma follows the last entry and must stay with it."""
+    name, newline = f"{json.dumps(key, ensure_ascii=False)}: " if key is not None else "", newline_of(text)
+    if not parent.children:
+        step = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+        outer = _indent_at(text, parent.start)
+        indent = outer + (step[1] if step else "  ")
+        entry = f"{newline}{indent}{name}{_written(text, value, indent)}{newline}{outer}"
+        return text[: parent.end - 1].rstrip() + entry + text[parent.end - 1 :]
+    first, *_, last = [*parent.children.values()] * 2
+    on_its_own_line = "\n" in text[parent.start : first.lead]
+    inner = _indent_at(text, first.lead) if on_its_own_line else None
+    entry = (" " if inner is None else newline + inner) + name + _written(text, value, inner)
+    if text[last.end : parent.end - 1].strip():
+        return f"{text[: parent.start + 1]}{entry},{text[parent.start + 1 :]}"
+    return f"{text[: last.end]},{entry}{text[last.end :]}"
+
+
+def remove(text: str, parent: Node, key: str | int) -> str:
+    values = {name: child.value for name, child in parent.children.items() if name != key}
+    expected = values if isinstance(parent.value, dict) else list(values.values())
+    for candidate in _without(text, parent, key):
+        try:
+            if _value(candidate, parent.start).value == expected:
+                return candidate
+        except ValueError:  # the line break that it took away was the end of a comment
+            continue
+    raise AssertionError("the last candidate leaves all white space, and so is always right")
+
+
+def _without(text: str, parent: Node, key: str | int) -> Iterator[str]:
+    node, keys = parent.children[key], list(parent.children)
+    before = parent.children[keys[keys.index(key) - 1]] if keys.index(key) else None
+    if before and text[before.end : node.lead].strip() == ",":
+        yield text[: before.end] + text[node.end :]
+    head, tail = text[: node.lead], text[node.end :]
+    if tail.startswith(",", comma := skip(tail, 0)):
+        tail = tail[:comma] + tail[comma + 1 :]
+    elif before:
+        comma = skip(head, before.end)
+        head = head[:comma] + head[comma + 1 :]
+    yield head.rstrip() + tail
+    yield head + tail

@@ -1,0 +1,38 @@
+"""The manual's table of targets against kinds: `make schemas` writes it from the adapters."""
+
+import re
+import sys
+from pathlib import Path
+
+from skillsync_schemas.adapters import ADAPTERS, render
+from skillsync_schemas.adapters.base import Context
+from skillsync_schemas.adapters.catalog import BUILT_IN, known_target
+from skillsync_schemas.adapters.samples import one_of_each_form
+from skillsync_schemas.formats.project import ProjectFile
+
+
+def _cell(name: str, kind: str) -> str:
+    sample = next(each for each in one_of_each_form("team/NAME") if each.kind == kind)
+    outputs, _ = render(sample, Context("NAME", ProjectFile(targets=[name])))
+    main = next((each for each in outputs if "more.txt" not in each.files or len(each.files) > 1), None)
+    if not main:
+        return "none"
+    target = known_target(name)
+    place = getattr(target, kind) or target.skill
+    return f"`{main.path}{'/' * (main.shape == 'folder')}` {'✓' if place and place.checked else '○'}"
+
+
+def with_table(page: str) -> str:
+    rows = [["Target", *ADAPTERS], ["---"] * (len(ADAPTERS) + 1)]
+    rows += [
+        [f"`{name}`: {known_target(name).title}", *(_cell(name, kind) for kind in ADAPTERS)]
+        for name in BUILT_IN
+    ]
+    return re.sub(
+        r"(?m)^\| Target .*\n(\|.*\n)*", "".join(f"| {' | '.join(row)} |\n" for row in rows), page, count=1
+    )
+
+
+if __name__ == "__main__":
+    file = Path(sys.argv[1])
+    file.write_text(with_table(file.read_text(encoding="utf-8")), encoding="utf-8")

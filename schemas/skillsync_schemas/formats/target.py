@@ -1,0 +1,136 @@
+"""A target: where one agent looks for each kind of package, and in what form it wants it."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue
+
+from skillsync_schemas.errors import Invalid
+from skillsync_schemas.formats.toml import TomlModel
+from skillsync_schemas.paths import check_path
+
+
+def _check_pattern(path: str) -> str:
+    check_path(path := path.removeprefix("./").removesuffix("/"))
+    if path.lower().startswith((".skillsync", "skillsync.")):
+        raise Invalid(f"{path} is skillsync's own")
+    return path
+
+
+def _check_named(path: str | None) -> str | None:
+    if path and "{name}" not in path:
+        raise Invalid(f"{path} would be the same for every package", hint=f"write {path}/{{name}}")
+    return path
+
+
+Pattern = Annotated[str, AfterValidator(_check_pattern)]
+Named = Annotated[Pattern, AfterValidator(_check_named)]
+Template = dict[str, JsonValue]
+"""A value that is a `{placeholder}` is filled in, or left out if there is nothing to fill in."""
+
+
+class Place(TomlModel):
+    model_config = ConfigDict(defer_build=True)
+
+    path: Pattern = Field(description="In a project. Without `{name}`, packages share the file.")
+    user: Pattern | None = Field(default=None, description="For `--global`, from the home folder.")
+    reads: list[Pattern] = Field(
+        default=[], description="The other places that the agent loads this kind from."
+    )
+    user_reads: list[Pattern] = []
+    write: Literal["fewest", "unless-present", "always"] = Field(
+        default="fewest",
+        description="`fewest` relies on other targets' copies; `unless-present` only on those that are always written.",
+    )
+    note: str | None = Field(default=None, description="Said whenever something is installed here.")
+    user_note: str | None = None
+    checked: bool = Field(default=False, description="Whether the tests run the real agent on it.")
+
+    def own(self, is_global: bool) -> str | None:
+        return self.user if is_global else self.path
+
+    def others(self, is_global: bool) -> list[str]:
+        return self.user_reads if is_global else self.reads
+
+
+class SkillPlace(Place):
+    path: Named
+    user: Named | None = None
+    personal_wins: bool = Field(
+        default=False, description="Whether a user's skill hides a project's of its name."
+    )
+    lists_every_copy: bool = False
+    description_budget: int | None = Field(default=None, description="Characters, for all skills together.")
+    on_request: dict[Pattern, str] = Field(
+        default={}, description="Files that keep a skill for when it is asked for."
+    )
+
+
+class RulePlace(Place):
+    """The frontmatter for each activation. A rule whose activation has none becomes a skill."""
+
+    always: Template | None = {}
+    globs: Template | None = None
+    model: Template | None = None
+    manual: Template | None = None
+    fallback: Pattern | None = Field(
+        default=None, description="Read only when there is no other shared file."
+    )
+    longest: int | None = Field(default=None, description="The characters of a rule that the agent reads.")
+
+
+class PromptPlace(Place):
+    path: Named
+    user: Named | None = None
+    keeps: list[str] = Field(default=[], description="Keys of the package's frontmatter that are passed on.")
+
+
+class AgentPlace(PromptPlace):
+    fields: Template = {"name": "{name}", "description": "{description}"}
+    read_only: Template = Field(
+        default={}, description="Added where tools cannot be listed, and none of them writes."
+    )
+    takes_other_tools: bool = Field(
+        default=False, description="Whether it knows tool names that are not Claude's."
+    )
+
+
+class CommandPlace(PromptPlace):
+    fields: Template = {"description": "{description}"}
+    arguments: str = Field(
+        default="$ARGUMENTS", description="What stands for the arguments; empty if nothing does."
+    )
+
+
+class HookPlace(Place):
+    key: str = "hooks"
+    layout: Literal["groups", "flat", "list", "plugin"] = "groups"
+    skeleton: Template = Field(default={}, description="What else a new file must have.")
+    entry: Template = {"type": "command", "command": "{command}", "timeout": "{seconds}"}
+    events: dict[str, str] | None = Field(
+        default=None, description="Its names for Claude's. Default: the same."
+    )
+    root: str = Field(default="$PWD", description="The project's folder, in a hook's shell.")
+
+
+class McpPlace(Place):
+    key: str = "mcpServers"
+    local: Template = {"command": "{command}", "args": "{args}", "env": "{env}"}
+    remote: Template = {"type": "http", "url": "{url}", "headers": "{headers}"}
+    variable: str = Field(default="${NAME}", description="How it refers to a variable; empty if it cannot.")
+
+
+class Target(TomlModel):
+    model_config = ConfigDict(defer_build=True)
+
+    title: str = ""
+    signs: list[Pattern] = Field(default=[], description="Paths that show that the agent is in use.")
+    native: bool = Field(
+        default=False, description="Whether it speaks Claude Code's dialect, as packages do."
+    )
+    tools: dict[str, str] = Field(default={}, description="Its names for Claude's tools.")
+    skill: SkillPlace | None = None
+    rule: RulePlace | None = None
+    agent: AgentPlace | None = None
+    command: CommandPlace | None = None
+    hook: HookPlace | None = None
+    mcp: McpPlace | None = None
