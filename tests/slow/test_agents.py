@@ -56,7 +56,7 @@ def install(cli, ns, *targets, flags=()):
 def texts(server, ns):
     server.skill(f"{ns}/zebra-review", "SKILL-BODY\n", description="Reviews: zebras, mostly.")
     server.rule(f"{ns}/always", "ALWAYS-RULE\n")
-    server.rule(f"{ns}/scoped", "GLOB-RULE\n", header="globs: **/*.{ts,tsx}")
+    server.rule(f"{ns}/scoped", "GLOB-RULE\n", header="description: Types\nglobs: **/*.{ts,tsx}")
 
 
 @pytest.mark.parametrize(("agent", "kind"), CHECKED)
@@ -93,8 +93,11 @@ def test_every_cell_that_the_manual_calls_checked(cli, server, ns, tmp_path, age
             "ZEBRA=stripes",
             *["--arg=--allowed-mcp-server-names=zebra"] * (agent == "gemini"),
         ]
+        options += ["--arg=--model=mock"] * (agent == "codex")  # its own models get tools only by searching
         expected = "zebra_stripes"
-    install(cli, ns, agent)
+    is_global = (agent, kind) == ("gemini", "agent")  # a project's wait for an approval in its own interface
+    install(cli, ns, agent, flags=["--global"] * is_global)
+    options += ["--home", cli.home] * is_global
     assert expected in probe(agent, cli.project, *options)
     assert mark.exists() == (kind == "hook")
 
@@ -132,7 +135,8 @@ def test_claude_gives_a_converted_subagent_no_more_tools_than_it_had(cli, server
     server.publish(f"{ns}/zebra", {"AGENT.md": f"---\ndescription: x\ntools: {tools}\n---\nCount."})
     install(cli, ns, "claude")
     requests = json.loads(probe("claude", cli.project, "--arg=--agent=zebra"))
-    assert {tool["name"] for request in requests for tool in request.get("tools", [])} == expected
+    given = {tool["name"] for request in requests for tool in request.get("tools", [])}
+    assert given - {"DeferredToolPlaceholder"} == expected
 
 
 def test_claude_sees_a_skill_that_auto_sync_fetched_during_that_start(other, tmp_path):

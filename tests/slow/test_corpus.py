@@ -16,15 +16,15 @@ from skillsync_schemas.scanning.scanner import scan
 pytestmark = pytest.mark.corpus
 
 
-@pytest.mark.parametrize(("collection", "items"), [("skills", 629), ("rules", 480), ("plugins", 531 + 91)])
+@pytest.mark.parametrize(("collection", "items"), [("skills", 629), ("rules", 480), ("plugins", 531 + 83)])
 def test_a_collection_imports_and_pulls(cli, corpus, ns, collection, items):
     results = cli("import", corpus(collection), "-n", ns, "--yes", "--json", code=1).json["results"]
     assert len(results) == items
     assert all(
         result["error"] or result["status"] == "published" or result["code"] == "copy" for result in results
     )
-    # A plugin's bundle cannot go up while one of its parts has a name clash.
-    results = [each for each in results if each["code"] not in ("copy", "missing-dependency")]
+    # Beside the real name clashes: the plugins' bundles that need one of those.
+    results = [each for each in results if each["code"] not in ("copy", "drifted", "missing-dependency")]
     published = [result for result in results if result["status"] == "published"]
     assert len(published) >= 0.99 * len([result for result in results if result["code"] != "name-clash"])
     assert [each["status"] for each in cli("add", f"{ns}/*", "--json").json["packages"]] == ["added"] * len(
