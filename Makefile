@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8470
 
-.PHONY: install demo test lint format test-agents test-corpus test-fuzz test-install bench schemas migration constraints clean
+.PHONY: install demo test test-postgres lint format test-agents test-corpus test-fuzz test-install bench schemas migration constraints clean
 
 install: $(INSTALLED)
 
@@ -18,6 +18,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED) .tools/oidc
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra $(ARGS)
+
+test-postgres: $(INSTALLED)
+	$(MAKE) test ARGS="--postgres tests/registry --ignore tests/registry/test_operating.py $(ARGS)"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -45,6 +48,9 @@ NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --pref
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet --constraint $< oidc-provider-mock || { rm -rf $@; exit 1; }
 	@touch $@
+
+.tools/servers:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge postgresql=18 seaweedfs=4.18
 
 .tools/axe:
 	$(NPM_INSTALL) $@ axe-core@4.14.1

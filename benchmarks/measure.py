@@ -1,8 +1,10 @@
 """Timing whole commands, and printing results beside their targets."""
 
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from tests.support.server import SKILLSYNC
 
@@ -34,3 +36,7 @@ def peak_megabytes(machine, *arguments):
 def row(case, measured, target="", met=None):
     verdict = "" if met is None else "met" if met else "MISSED"
     print(f"{case:<46}{measured:<34}{target:<16}{verdict}".rstrip(), flush=True)
+
+
+def megabytes(process, figure):
+    return int(re.search(rf"{figure}:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024

@@ -45,7 +45,7 @@ def run(folder):
 
         row("Packages", f"{server.api('POST', '/search')['total']}, indexed {timed('wait')[0]:.1f} s later")
         long = [timed(task["query"]) for task in tasks]
-        short = [timed(query)[0] for query in _short_queries(packages.values())]
+        short = [timed(query)[0] for query in short_queries(packages.values())]
         floor = quantiles([_healthz(server) for _ in range(100)], n=20)[-1]
 
     for label, body in (("name and description", False), ("with the body", True)):
@@ -89,7 +89,7 @@ def _hits(rankings, right):
     ]
 
 
-def _short_queries(packages):
+def short_queries(packages):
     """One to three words of a description; a third are cut short as in typing, and a tenth misspelled."""
     chance = random.Random(1)
     for package in chance.sample(sorted(packages, key=lambda package: package.name), SHORT_QUERIES):

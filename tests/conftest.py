@@ -4,8 +4,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import corpus as corpus_files
+from tests.support import services
 from tests.support.machine import Machine
 from tests.support.server import Server, unique
+from tests.support.tools import need
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -13,10 +15,37 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run the servers on PostgreSQL, with Tantivy")
+
+
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def postgres():
+    need(services.find("initdb"), "PostgreSQL is not here; run `make .tools/servers`")
+    with services.Postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def s3():
+    need(services.find("weed"), "SeaweedFS is not here; run `make .tools/servers`")
+    with services.S3() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    """Makes the settings of a new server."""
+    if not request.config.getoption("--postgres"):
+        return dict
+    postgres = request.getfixturevalue("postgres")
+    return lambda: postgres.settings() | {"SKILLSYNC_SEARCH": "tantivy"}
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, backend):
     """Shared by the tests, each of which keeps to its own namespaces."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    with Server(tmp_path_factory.mktemp("server"), **backend()) as running:
         yield running
     assert not re.search("Traceback|Warning", running.log.read_text())
 

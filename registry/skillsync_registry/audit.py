@@ -9,9 +9,11 @@ from sqlmodel import Session, col, or_, select
 
 from skillsync_registry.accounts.access import Viewer, names_with_role
 from skillsync_registry.storage.database import Database
-from skillsync_registry.storage.tables import AuditEvent, Namespace, User
+from skillsync_registry.storage.tables import AuditEvent, Namespace, Revision, User
 from skillsync_schemas.api import AuditQuery, Event
 from skillsync_schemas.errors import Forbidden
+
+_ONLY_ADDING = {"version.publish", "version.propose", "token.create", "user.add", "channel.promote"}
 
 
 def record(
@@ -26,6 +28,10 @@ def record(
     session.add(
         AuditEvent(actor=actor.user, action=action, subject=subject, namespace=namespace, details=details)
     )
+    if action not in _ONLY_ADDING:
+        revision = session.get(Revision, 1) or Revision()
+        revision.number += 1
+        session.add(revision)
 
 
 def change(session: Session, actor: Viewer, action: str, row: User | Namespace, settings: BaseModel) -> None:

@@ -1,7 +1,7 @@
 """The server's settings, each read from a `SKILLSYNC_` environment variable."""
 
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, Json, SecretStr, ValidationError, ValidationInfo, field_validator
@@ -20,6 +20,11 @@ class Settings(BaseSettings):
     data: Path = Field(default_factory=lambda: user_data_path("skillsync", appauthor=False) / "registry")
     admin_token: SecretStr | None = None
     public_url: Annotated[str, AfterValidator(check_registry_url)] | None = None
+    database_url: SecretStr | None = None
+    storage_url: str | None = Field(default=None, pattern="^s3://.+")
+    search: Literal["whoosh", "tantivy"] = "whoosh"
+    rate_limit: int = Field(default=10_000, ge=1)
+    log_level: Literal["info", "warning"] | None = None
     login_days: float = Field(default=90, gt=0, le=3_650)
     usage_reports: bool = True
     oidc_issuer: str | None = None

@@ -56,3 +56,9 @@ class Invalid(SkillsyncError, ValueError):
 class Throttled(SkillsyncError):
     status = 429
     default_code = "throttled"
+    headers: dict[str, str] | None = None
+
+
+class Unavailable(SkillsyncError):
+    status = 503
+    default_code = "unavailable"

@@ -50,9 +50,11 @@ def test_a_user_cannot_gain_rights(server):
     assert {server.request(method, path, token, json=body).status for method, path, body in attempts} == {403}
 
 
-def test_tokens_are_stored_only_as_hashes(server):
-    _, token = server.user()
-    stored = b"".join(path.read_bytes() for path in server.data.glob("registry.db*"))
+def test_tokens_are_stored_only_as_hashes(cli, server):
+    name, token = server.user()
+    cli("admin", "backup", "all.tar", "--data", server.data, env=server.settings)
+    stored = (cli.project / "all.tar").read_bytes()
+    assert name.encode() in stored
     assert token.encode() not in stored
     assert ADMIN_TOKEN.encode() not in stored
 

@@ -25,6 +25,8 @@ P, S = "/api/v1/packages/{namespace}/{name}", "/{namespace}/{spec}"
 # For each route: the least role that may use it in a private namespace, and what to send. Strings are templates.
 ROUTES = {
     "GET /healthz": ("anonymous",),
+    "GET /readyz": ("anonymous",),
+    "GET /metrics": ("anonymous",),
     "HEAD /healthz": ("anonymous",),
     "GET /api/v1/openapi.json": ("anonymous",),
     "HEAD /api/v1/openapi.json": ("anonymous",),
@@ -211,8 +213,8 @@ class World:
 
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("routes")) as server:
+def world(tmp_path_factory, backend):
+    with Server(tmp_path_factory.mktemp("routes"), SKILLSYNC_RATE_LIMIT="1000000", **backend()) as server:
         yield World(server)
 
 

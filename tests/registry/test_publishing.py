@@ -1,4 +1,3 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,9 +11,8 @@ def body(text):
 
 
 def audit(server, namespace):
-    with sqlite3.connect(server.data / "registry.db") as database:
-        query = "SELECT actor, action FROM audit_event WHERE namespace = ? ORDER BY id"
-        return database.execute(query, [namespace]).fetchall()
+    events = server.api("GET", f"/audit?namespace={namespace}")["events"]
+    return [(event["actor"], event["action"]) for event in reversed(events)]
 
 
 def test_versions_are_numbered_and_unchanged_content_is_skipped(server, ns):

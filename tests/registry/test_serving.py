@@ -21,7 +21,7 @@ def test_the_first_start_shows_a_token_once_and_a_restart_keeps_everything(tmp_p
     with Server(tmp_path, "--demo", SKILLSYNC_ADMIN_TOKEN="") as first:
         token = re.search(r"--token (\S+)", first.log.read_text())[1]
         assert first.api("GET", "/search?q=review", None)["results"][0]["package"] == "samples/pr-review"
-    for file in (first.data / "index").iterdir():
+    for file in first.data.glob("index/*/*"):
         file.write_bytes(b"damaged")
     with Server(tmp_path, "--demo", SKILLSYNC_ADMIN_TOKEN="") as second:
         assert token not in second.log.read_text()

@@ -51,6 +51,9 @@ class Server:
         self.data, self.log = folder / "data", folder / "server.log"
         folder.mkdir(parents=True, exist_ok=True)
         environment = clean_environment(folder, **{"SKILLSYNC_ADMIN_TOKEN": ADMIN_TOKEN} | environment)
+        self.settings = {
+            key: value for key, value in environment.items() if key.startswith(("SKILLSYNC", "AWS"))
+        }
         command = [*command, "serve", "--data", str(self.data), "--port", str(port), *arguments]
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(command, env=environment, cwd=folder, stdout=log, stderr=log)

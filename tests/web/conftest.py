@@ -1,13 +1,7 @@
-import os
-
 import pytest
 
 from tests.support.browser import AXE, CHROMIUM, PASSWORD, Visitor, chromium
-
-
-def need(present, reason):
-    if not present:
-        (pytest.fail if os.environ.get("SKILLSYNC_REQUIRE_BROWSER") else pytest.skip)(reason)
+from tests.support.tools import need
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import urllib3
 from tests.support.browser import Visitor
 from tests.support.corpus import ROOT
 from tests.support.server import Server, clean_environment, free_port, unique
+from tests.support.tools import need
 
 ROLES = {"devs": ["team:publisher", "absent:owner"], "leads": ["team:owner"], "ops": ["admin"]}
 PROVIDER = ROOT / ".tools/oidc/bin/oidc-provider-mock"
@@ -17,8 +18,7 @@ PROVIDER = ROOT / ".tools/oidc/bin/oidc-provider-mock"
 
 @pytest.fixture(scope="module")
 def issuer(tmp_path_factory):
-    if not PROVIDER.exists():
-        pytest.skip("the identity provider is not here; run `make .tools/oidc`")
+    need(PROVIDER.exists(), "the identity provider is not here; run `make .tools/oidc`")
     port = free_port()
     command, env = (
         [PROVIDER, "--port", str(port), "--require-nonce", "true"],

@@ -1,5 +1,7 @@
 """The application: the API and the catalog, over one registry."""
 
+import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlencode
@@ -10,13 +12,27 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from skillsync_registry import api
-from skillsync_registry.api.problems import problem_of, problem_response
+from skillsync_registry.accounts.access import ANONYMOUS
+from skillsync_registry.api.check import Checker
+from skillsync_registry.api.context import TheRegistry
+from skillsync_registry.api.problems import DATABASE_AWAY, problem_of, problem_response
 from skillsync_registry.registry import Registry
+from skillsync_registry.settings import load_settings
 from skillsync_schemas import __version__
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_web import pages
 from skillsync_web.guard import Guard
+from skillsync_web.telemetry import SEARCH_BACKLOG, Telemetry, log_as_json, metrics
 from skillsync_web.visit import Visit
+
+MAX_UNPACKING = 2
+"""Uploads that a worker unpacks at once. Each can take a few hundred megabytes."""
+
+
+def worker() -> FastAPI:
+    """The application in one of several processes, which has only the environment to go by."""
+    log_as_json()
+    return create_app(Registry(load_settings(None)))
 
 
 def create_app(registry: Registry) -> FastAPI:
@@ -30,17 +46,24 @@ def create_app(registry: Registry) -> FastAPI:
         version=__version__,
         lifespan=lifespan,
         openapi_url="/api/v1/openapi.json",
+        servers=[{"url": registry.settings.public_url}] if registry.settings.public_url else None,
         docs_url=None,  # FastAPI's viewers load their scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.registry = registry
+    app.state.checker = Checker(registry)
+    app.state.unpacking = asyncio.Semaphore(MAX_UNPACKING)
+    level = registry.settings.log_level or ("warning" if sys.stdout.isatty() else "info")
     app.add_middleware(Guard)
-    for failure in (SkillsyncError, RequestValidationError, HTTPException, Exception):
+    app.add_middleware(Telemetry, log_requests=level == "info")
+    for failure in (SkillsyncError, RequestValidationError, HTTPException, *DATABASE_AWAY, Exception):
         app.add_exception_handler(failure, _explain)
     app.add_api_route("/healthz", _health, methods=["GET", "HEAD"], include_in_schema=False)
     app.include_router(api.router)
+    app.add_api_route("/readyz", _readiness, include_in_schema=False)
+    app.add_api_route("/metrics", _metrics, include_in_schema=False)
     app.mount("/-/static", StaticFiles(packages=[("skillsync_web", "static")]))
     app.include_router(pages.router)
     return app
@@ -50,10 +73,28 @@ async def _health() -> dict[str, str]:
     return {"status": "ok"}
 
 
+def _readiness(registry: TheRegistry) -> dict[str, str]:
+    """Unlike `/healthz`, it fails while the database or the storage is away."""
+    with registry.database.read() as session:
+        session.connection().exec_driver_sql("SELECT 1")
+    registry.blobs.store.read("readiness")
+    return {"status": "ok"}
+
+
+def _metrics(registry: TheRegistry) -> Response:
+    SEARCH_BACKLOG.set(registry.index.backlog)
+    return Response(metrics(), media_type="text/plain; version=0.0.4")
+
+
 def _explain(request: Request, error: Exception) -> Response:
-    if request.scope["path"].startswith("/api/"):
+    if request.scope["path"].startswith(("/api/", "/readyz")):
         return problem_response(error)
-    visit, problem = Visit.of(request), problem_of(error)
+    problem = problem_of(error)
+    visit = (
+        Visit.of(request)
+        if problem.status < 500
+        else Visit(request, request.app.state.registry, ANONYMOUS, "")
+    )
     if problem.code == "unauthorized":
         return visit.redirect(
             f"/-/login?{urlencode({'next': visit.here if request.method == 'GET' else '/'})}"

@@ -1,6 +1,6 @@
 """What holds for every request: a bound on its size, and headers that keep users' content inert."""
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -18,6 +18,7 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
+_RAW_HEADERS = {name.lower().encode(): value.encode() for name, value in HEADERS.items()}
 
 
 class Guard:
@@ -42,9 +43,12 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                headers = dict(_RAW_HEADERS)
+                if scope["path"].startswith("/-/static/") and scope["query_string"].startswith(b"v="):
+                    headers[b"cache-control"] = b"public, max-age=31536000, immutable"
+                for name, _ in message["headers"]:
+                    headers.pop(name, None)
+                message["headers"] = [*message["headers"], *headers.items()]
             await send(message)
 
         await self.app(scope, receive_within_limit, send_with_headers)

@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from skillsync_registry.accounts.access import ANONYMOUS, Viewer
 from skillsync_registry.accounts.passwords import SESSION_LIFETIME
 from skillsync_registry.accounts.tokens import authenticate, hashed
+from skillsync_registry.api.context import address_of
 from skillsync_registry.registry import Registry
 from skillsync_schemas.errors import Forbidden
 from skillsync_web.templating import templates
@@ -54,7 +55,7 @@ class Visit:
 
     @property
     def address(self) -> str:
-        return self.request.client.host if self.request.client else ""
+        return address_of(self.request)
 
     def url(self, path: str, **query: object) -> str:
         given = urlencode({key: value for key, value in query.items() if value})
@@ -101,7 +102,10 @@ class Visit:
 
 
 def _visit(request: Request) -> Visit:
-    return Visit.of(request)
+    visit = Visit.of(request)
+    request.state.user = visit.viewer.name
+    visit.registry.throttle.count_request(visit.viewer.name, visit.address)
+    return visit
 
 
 AnyVisit = Annotated[Visit, Depends(_visit)]

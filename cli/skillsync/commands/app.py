@@ -21,7 +21,7 @@ _COMMANDS = {
     "Control what ships": {"lifecycle": "review promote yank block deprecate", "oversight": "usage audit"},
     "Move in and out": {"importing": "import_", "exporting": "export"},
     "Sign in": {"account": "login logout whoami", "users": "token"},
-    "Run a registry": {"serve": "serve", "users": "user", "namespaces": "namespace member"},
+    "Run a registry": {"serve": "serve", "admin": "admin", "users": "user", "namespaces": "namespace member"},
 }
 
 

@@ -34,7 +34,9 @@ def search(
     if not found.results:
         terminal.say("Nothing found.")
     elif found.total > len(found.results):
-        terminal.say(("dim", f"{len(found.results)} of {found.total:,}; --limit shows more."))
+        terminal.say(
+            ("dim", f"{len(found.results)} of {found.total:,}{'+' * found.partial}; --limit shows more.")
+        )
     if found.suggestion:
         terminal.hint(f"did you mean {found.suggestion!r}?")
 

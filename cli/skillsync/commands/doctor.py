@@ -54,7 +54,7 @@ def doctor(
         for name, items in loaded.items():
             _show(targets[name].title, items)
         for diagnosis, names in findings.items():
-            terminal.out(("yellow", f"{', '.join(names) or 'project'}: "), diagnosis.message)
+            terminal.out(("yellow", f"{', '.join(names) or 'all'}: "), diagnosis.message)
             terminal.out(("cyan", "  fix: "), diagnosis.fix)
         terminal.say(("dim", f"{count(len(findings), 'finding')}."))
     if check and findings:

@@ -18,16 +18,17 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")] = DEFAULT_PORT,
     demo: Annotated[bool, typer.Option("--demo", help="Publish the samples to a public namespace.")] = False,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Processes that answer requests.")] = 1,
 ) -> None:
     """Run the registry and its web catalog."""
-    import uvicorn
-
     from skillsync_registry.accounts.first_start import FIRST_ADMIN, create_first_admin, first_admin_link
     from skillsync_registry.demo import load_samples
     from skillsync_registry.registry import Registry
     from skillsync_registry.settings import load_settings
-    from skillsync_web.app import create_app
+    from skillsync_web.running import run
+    from skillsync_web.telemetry import log_as_json
 
+    log_as_json()
     settings = load_settings(data)
     # Listening comes first: a start that fails must not use up the one showing of the token.
     listener = _listen(host, port)
@@ -46,17 +47,12 @@ def serve(
         terminal.say(f"Choose the password of {FIRST_ADMIN} for the catalog, once, at ", ("bold", url + link))
     if demo:
         load_samples(registry)
-    app = create_app(registry)
     terminal.say(
         "skillsync is listening on ",
         ("bold", address),
         ("dim", f" (data in {settings.data}; Ctrl-C stops it)"),
     )
-    # A whole task, pasted as a search in a script other than Latin, makes a URL of up to 96 KB.
-    config = uvicorn.Config(
-        app, log_level="warning", server_header=False, h11_max_incomplete_event_size=256 << 10
-    )
-    uvicorn.Server(config).run([listener])
+    run(registry, listener, workers)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,6 +11,7 @@ from skillsync.shared import jsonc
 from skillsync_schemas import frontmatter
 from skillsync_schemas.adapters import ADAPTERS
 from skillsync_schemas.authoring.dialects import read_rule
+from skillsync_schemas.authoring.folders import source_from_file
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.target import HookPlace, McpPlace, Place, RulePlace, Target
 from skillsync_schemas.text import estimate_tokens
@@ -82,12 +83,17 @@ def _items(kind: str, place: Place, scope: Scope, pattern: str) -> Iterator[Item
         else:
             document, activation = frontmatter.Document({}, text), "always" if kind == "rule" else "model"
             with suppress(SkillsyncError):
-                document = frontmatter.parse(text, file.name)
+                document = _as_markdown(file) if suffix == ".toml" else frontmatter.parse(text, file.name)
                 if isinstance(place, RulePlace):
                     activation = read_rule(document, file.name).activation
                 elif document.text_of("disable-model-invocation") == "true":
                     activation = "manual"
             yield Item(kind, name, *where, document.text_of("description"), document.body, activation)
+
+
+def _as_markdown(file: Path) -> frontmatter.Document:
+    (entry,) = source_from_file(file.name, file.read_bytes(), "command").files.values()
+    return frontmatter.parse(entry.data.decode(), file.name)
 
 
 def _entries(text: str, pattern: str, key: str) -> list[str]:

@@ -1,17 +1,17 @@
-"""Limits on guessing."""
+"""Limits on guessing, and on requests. Each worker counts its own."""
 
 import math
 import time
 
-from limits import parse
+from limits import RateLimitItem, RateLimitItemPerMinute, parse
 from limits.storage import MemoryStorage
-from limits.strategies import MovingWindowRateLimiter
+from limits.strategies import FixedWindowRateLimiter, MovingWindowRateLimiter, RateLimiter
 
 from skillsync_schemas.errors import Throttled
 from skillsync_schemas.text import count
 
 # The tight limit is on an account from one address, so that a stranger cannot easily lock its owner out.
-_LIMITS = {
+_GUESSES = {
     "password from address": parse("5 per 5 minutes"),
     "password": parse("50 per hour"),
     "sign-in": parse("200 per 5 minutes"),
@@ -21,15 +21,28 @@ _LIMITS = {
 
 
 class Throttle:
-    def __init__(self) -> None:
-        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+    def __init__(self, requests_a_minute: int) -> None:
+        exact, cheap = MovingWindowRateLimiter(MemoryStorage()), FixedWindowRateLimiter(MemoryStorage())
+        self._limits: dict[str, tuple[RateLimiter, RateLimitItem]] = {
+            "request": (cheap, RateLimitItemPerMinute(requests_a_minute))
+        }
+        self._limits |= {what: (exact, limit) for what, limit in _GUESSES.items()}
 
     def hit(self, what: str, *who: str) -> None:
-        if not self._limiter.hit(_LIMITS[what], what, *who):
-            seconds = self._limiter.get_window_stats(_LIMITS[what], what, *who).reset_time - time.time()
-            raise Throttled(
-                "too many attempts", hint=f"try again in {count(math.ceil(seconds / 60), 'minute')}"
+        limiter, limit = self._limits[what]
+        if not limiter.hit(limit, what, *who):
+            seconds = max(1, math.ceil(limiter.get_window_stats(limit, what, *who).reset_time - time.time()))
+            noun = "requests" if what == "request" else "attempts"
+            error = Throttled(
+                f"too many {noun}", hint=f"try again in {count(math.ceil(seconds / 60), 'minute')}"
             )
+            error.headers = {"Retry-After": str(seconds)}
+            raise error
+
+    def count_request(self, user: str | None, address: str) -> None:
+        """By identity, so that colleagues behind one address do not share a limit."""
+        self.hit("request", f"user {user}" if user else address)
 
     def forgive(self, what: str, *who: str) -> None:
-        self._limiter.clear(_LIMITS[what], what, *who)
+        limiter, limit = self._limits[what]
+        limiter.clear(limit, what, *who)

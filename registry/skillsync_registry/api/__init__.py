@@ -2,10 +2,11 @@
 
 from fastapi import APIRouter
 
-from skillsync_registry.api import accounts, lifecycle, oversight, packages
+from skillsync_registry.api import accounts, check, lifecycle, oversight, packages
 from skillsync_schemas.api import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
+router.include_router(check.router, tags=["packages"])
 router.include_router(packages.router, tags=["packages"])
 router.include_router(lifecycle.router, tags=["lifecycle"])
 router.include_router(oversight.router, tags=["oversight"])

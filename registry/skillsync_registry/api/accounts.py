@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 
 from skillsync_registry.accounts import devices, namespaces, passwords, tokens, users
-from skillsync_registry.api.context import Caller, SignedIn, TheRegistry
+from skillsync_registry.api.context import Caller, SignedIn, TheRegistry, address_of
 from skillsync_schemas import api
 from skillsync_schemas.names import Slug
 
@@ -103,7 +103,7 @@ def invite(registry: TheRegistry, viewer: SignedIn, name: Slug) -> api.Invitatio
 @router.post("/device", status_code=201)
 def start_device_login(registry: TheRegistry, request: Request, device: api.NewDevice) -> api.DeviceCode:
     """Begin a sign-in that someone approves in the catalog."""
-    address = request.client.host if request.client else ""
+    address = address_of(request)
     registry.throttle.hit("device login", address)
     with registry.database.write() as session:
         return devices.start(session, device.name, address)

@@ -21,14 +21,26 @@ TheRegistry = Annotated[Registry, Depends(_registry)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _caller(registry: TheRegistry, bearer: _Bearer) -> Viewer:
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def identify(registry: Registry, token: str | None, address: str) -> Viewer:
+    viewer: Viewer | None = ANONYMOUS
+    if token is not None:
+        with registry.database.read() as session:
+            viewer = authenticate(session, token, "api")
+    registry.throttle.count_request(viewer.name if viewer else None, address)
+    if not viewer:
+        raise Unauthorized("the token is wrong, expired or revoked", hint=SIGN_IN, code="bad-token")
+    return viewer
+
+
+def _caller(registry: TheRegistry, bearer: _Bearer, request: Request) -> Viewer:
     """The API takes no cookies, so another site cannot call it in a user's name."""
-    if bearer is None:
-        return ANONYMOUS
-    with registry.database.read() as session:
-        if viewer := authenticate(session, bearer.credentials, "api"):
-            return viewer
-    raise Unauthorized("the token is wrong, expired or revoked", hint=SIGN_IN, code="bad-token")
+    viewer = identify(registry, bearer.credentials if bearer else None, address_of(request))
+    request.state.user = viewer.name
+    return viewer
 
 
 Caller = Annotated[Viewer, Depends(_caller)]

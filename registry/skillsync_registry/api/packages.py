@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from skillsync_registry.accounts.access import SERVED
 from skillsync_registry.api.context import Caller, PackageInPath, SignedIn, TheRegistry
 from skillsync_registry.packages import reading
 from skillsync_registry.packages.publishing import publish
+from skillsync_registry.registry import served_archive
 from skillsync_registry.search.service import search
 from skillsync_schemas import api
 from skillsync_schemas.package import Package
@@ -41,22 +43,15 @@ def index(registry: TheRegistry, viewer: Caller, wanted: api.IndexRequest) -> ap
         return reading.build_index(session, viewer, wanted.packages, wanted.namespaces)
 
 
-@router.post("/check")
-def check(registry: TheRegistry, viewer: Caller, project: api.CheckRequest) -> api.Notices:
-    """Whether anything has happened to these locked versions."""
-    with registry.database.read() as session:
-        return api.Notices(
-            notices=reading.notices(session, viewer, [*project.locked.items(), *project.installed.items()])
-        )
-
-
 @router.post("/packages", openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
 async def publish_package(
     registry: TheRegistry, viewer: SignedIn, options: Annotated[api.Upload, Query()], request: Request
 ) -> api.Published:
     """Publish the zip in the request's body."""
-    package = await run_in_threadpool(Package.from_archive, await request.body(), options.digest)
-    return await run_in_threadpool(publish, registry, viewer, package, options)
+    archive = await request.body()
+    async with request.app.state.unpacking:
+        package = await run_in_threadpool(Package.from_archive, archive, options.digest)
+        return await run_in_threadpool(publish, registry, viewer, package, options)
 
 
 @router.get(PACKAGE)
@@ -68,14 +63,20 @@ def package_info(
 
 
 @router.get(PACKAGE + "/{version}/archive", response_class=Response, responses={200: {"content": _ZIP}})
-def download(registry: TheRegistry, viewer: Caller, package: PackageInPath, version: VersionText) -> Response:
+def download(
+    registry: TheRegistry, viewer: Caller, package: PackageInPath, version: VersionText, request: Request
+) -> Response:
     """The zip. Its ETag is the digest of its bytes."""
     with registry.database.read() as session:
         release = reading.get_release(session, viewer, package, version)
-    archive = registry.archive(release)
-    registry.downloads.add(package)
     headers = {
-        "ETag": f'"{release.archive_digest}"',
+        "ETag": f'"{served_archive(release)}"',
+        # Private, so that no shared cache goes on serving a version after it is blocked.
+        "Cache-Control": "private, max-age=31536000, immutable" if release.state in SERVED else "no-store",
         "Content-Disposition": f'attachment; filename="{package.replace("/", "-")}-{version}.zip"',
     }
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    archive = registry.blobs.get(release.archive_digest)
+    registry.downloads.add(package)
     return Response(archive, headers=headers, media_type="application/zip")

@@ -4,16 +4,20 @@ from http import HTTPStatus
 
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from skillsync_schemas.api import Problem
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import SkillsyncError, Unavailable
 
+DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 _CODES = {404: "not-found", 405: "method-not-allowed", 413: "too-large"}
 
 
 def problem_of(error: Exception) -> Problem:
     status, detail, code, hint = 500, "the registry failed", "internal-error", "its log has the details"
+    if isinstance(error, DATABASE_AWAY):
+        error = Unavailable("the registry cannot reach its database", hint="try again shortly")
     if isinstance(error, SkillsyncError):
         status, detail, code, hint = error.status, error.message, error.code, error.hint or ""
     elif isinstance(error, RequestValidationError):
@@ -33,5 +37,6 @@ def problem_of(error: Exception) -> Problem:
 
 def problem_response(error: Exception) -> JSONResponse:
     problem = problem_of(error)
-    headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else getattr(error, "headers", None)
+    usual = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+    headers = usual.get(problem.status) or getattr(error, "headers", None)
     return JSONResponse(problem.model_dump(), problem.status, headers, "application/problem+json")

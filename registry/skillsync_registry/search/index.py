@@ -1,84 +1,163 @@
-"""Keeping the index in step with the database. Publishing never touches it: it catches up before a search."""
+"""Keeping this worker's text index in step with the database. Publishing never touches it."""
 
 import logging
 import shutil
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from itertools import count, islice
 from pathlib import Path
 from typing import TypeVar
 
-from sqlmodel import col, func, select
+from filelock import FileLock, Timeout
+from sqlalchemy.exc import SQLAlchemyError
+from sqlmodel import col, select
 
-from skillsync_registry.search.whoosh_index import Document, WhooshIndex
+from skillsync_registry.search.engine import HEADLINE, SPELLINGS, Document, Engine, View
+from skillsync_registry.search.mirror import Mirror
+from skillsync_registry.search.words import terms, words
+from skillsync_registry.settings import Settings
 from skillsync_registry.storage.database import Database
-from skillsync_registry.storage.tables import AuditEvent, Listing, Release
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_registry.storage.tables import Listing, Release
+from skillsync_schemas.errors import Unavailable
+from skillsync_schemas.extras import require_extra
 from skillsync_schemas.names import namespace_of, short_name
 
 MAX_INDEXED_CHARACTERS = 200_000
+BATCH = 250
+WORTH_WAITING_FOR = 1_500
+"""A search first indexes up to so many packages. Beyond that it is a rebuild, and goes on in the background."""
+_FORMAT = 1  # a change of schema or analysis needs the next, so that old indexes are not used
+
 Result = TypeVar("Result")
 log = logging.getLogger("skillsync")
 
 
-class SearchUnavailable(SkillsyncError):
-    status = 503
+class SearchUnavailable(Unavailable):
     default_code = "search-unavailable"
 
 
 class SearchIndex:
-    def __init__(self, folder: Path, database: Database, text_of: Callable[[Release], str]) -> None:
-        self._folder, self._database, self._text_of = folder, database, text_of
-        self._lock = threading.Lock()
-        self._index: WhooshIndex | None = None
-        self._indexed_change: int | None = None
-        self._seen_change: int | None = None
+    def __init__(self, settings: Settings, database: Database, text_of: Callable[[Release], str]) -> None:
+        self._settings, self._database, self._text_of = settings, database, text_of
+        self._open_engine = _engine_class(settings)
+        self._reading, self._indexing = threading.Lock(), threading.Lock()
+        self._engine: Engine | None = None
+        self._backlog: set[str] = set()
+        self._seen_event: int | None = None
+        self.mirror = Mirror()
 
-    def read(self, reader: Callable[[WhooshIndex], Result]) -> Result:
-        """Run `reader` on an index that has every committed publish."""
-        with self._lock:
-            try:
-                return reader(self._current())
-            except Exception:  # a damaged Whoosh file can raise nearly anything
-                log.warning("rebuilding the search index", exc_info=True)
-            self._index = self._indexed_change = None
+    @cached_property
+    def _folder(self) -> Path:
+        """Workers that share a data folder each take the first index in it that is free."""
+        for slot in count():
+            self._slot = FileLock(self._settings.data / f"locks/index-{slot}", thread_local=False)
+            with suppress(Timeout):
+                self._slot.acquire(timeout=0)
+                break
+        return self._settings.data / f"index/{self._settings.search}-{_FORMAT}-{slot}"
+
+    @property
+    def backlog(self) -> int:
+        return len(self._backlog)
+
+    def read(
+        self, namespaces: frozenset[str], reader: Callable[[View], Result], *, wait: bool = True
+    ) -> Result:
+        """Run `reader` on an index that has all that the mirror has, unless it is being rebuilt."""
+
+        def attempt() -> Result:
+            while 0 < self._note_changes() <= WORTH_WAITING_FOR and wait:
+                self._index_a_batch()
+            with self._reading:
+                return reader(self._opened().view(namespaces))
+
+        return self._mending(attempt)
+
+    def work_a_little(self) -> bool:
+        """Spare the next search its wait, without slowing a run of publishes. Says whether there is more to do."""
+        with self._database.read() as session:
+            self.mirror.follow(session)
+        is_quiet, self._seen_event = self._seen_event == self.mirror.last_event, self.mirror.last_event
+        if (backlog := self._mending(self._note_changes)) and (is_quiet or backlog > WORTH_WAITING_FOR):
+            self._mending(self._index_a_batch)
+            return True
+        return False
+
+    def _mending(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        except (SQLAlchemyError, Unavailable):
+            raise
+        except Exception:  # a damaged index can raise nearly anything
+            log.warning("rebuilding the search index", exc_info=True)
+        with self._indexing, self._reading:
+            self._engine = None
             shutil.rmtree(self._folder, ignore_errors=True)
-            try:
-                return reader(self._current())
-            except OSError as error:
-                raise SearchUnavailable(f"the search index cannot be written: {error.strerror}") from error
+        try:
+            return work()
+        except OSError as error:
+            raise SearchUnavailable(f"the search index cannot be written: {error.strerror}") from error
 
-    def catch_up_when_quiet(self) -> None:
-        """Spare the next search the wait, without slowing a run of publishes."""
-        change = self._last_change()
-        if change == self._seen_change != self._indexed_change:
-            self.read(lambda _: None)
-        self._seen_change = change
+    def _opened(self) -> Engine:
+        if not self._engine:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._engine = self._open_engine(self._folder)
+            with self.mirror.lock:
+                self.mirror.changed |= {*self.mirror.entries, *self._engine.digests}
+        return self._engine
 
-    def _last_change(self) -> int:
-        with self._database.read() as session:
-            return session.exec(select(func.max(AuditEvent.id))).one() or 0
+    def _note_changes(self) -> int:
+        with self._reading:
+            indexed = self._opened().digests
+            with self.mirror.lock:
+                for name in self.mirror.changed:
+                    entry = self.mirror.entries.get(name)
+                    if indexed.get(name) != (entry and entry.digest):
+                        self._backlog.add(name)
+                self.mirror.changed.clear()
+            return len(self._backlog)
 
-    def _current(self) -> WhooshIndex:
-        index = self._index = self._index or WhooshIndex(self._folder)
-        if (change := self._last_change()) == self._indexed_change:
-            return index
-        latest = select(Release).join(Listing).where(Listing.version == Release.version)
-        with self._database.read() as session:
-            rows = session.exec(select(Listing.name, Listing.digest).where(col(Listing.version).is_not(None)))
-            wanted = set(rows.all())
-            present = {(document.package, document.digest) for document in index.documents.values()}
-            missing = [name for name, _ in wanted - present]
-            changed = session.exec(latest.where(col(Release.package).in_(missing))).all()
-        if wanted != present:
-            index.update(map(self._document, changed), [name for name, _ in present - wanted])
-        self._indexed_change = change
-        return index
+    def _index_a_batch(self) -> None:
+        """The slow part, reading and analysing, happens while searches go on."""
+        with self._indexing:
+            with self._reading:
+                names = list(islice(self._backlog, BATCH))
+            latest = select(Release).join(Listing).where(Listing.version == Release.version)
+            with self._database.read() as session:
+                releases = session.exec(latest.where(col(Release.package).in_(names))).all()
+            documents = list(map(self._document, releases))
+            with self._reading:
+                engine = self._opened()
+                if names:
+                    engine.update(documents, [name for name in names if name in engine.digests])
+                self._backlog -= {*names}
+        with self._database.read() as session:  # one of them may have changed again meanwhile
+            self.mirror.follow(session)
+        with self.mirror.lock:
+            self.mirror.changed |= {*names}
 
     def _document(self, release: Release) -> Document:
+        home = namespace_of(release.package)
         texts = {
             "name": short_name(release.package),
             "description": release.description,
-            "tags": " ".join([namespace_of(release.package), *release.tags]),
+            "tags": " ".join([home, *release.tags]),
             "body": self._text_of(release)[:MAX_INDEXED_CHARACTERS],
         }
-        return Document(release.package, release.digest, texts)
+        spellings = sorted({word for field in HEADLINE for word in words(texts[field])})
+        labels = [f"namespace:{home}", f"kind:{release.kind}", *(f"tag:{tag}" for tag in release.tags)]
+        analysed = {field: terms(text) for field, text in texts.items()}
+        return Document(release.package, release.digest, labels, analysed | {SPELLINGS: spellings})
+
+
+def _engine_class(settings: Settings) -> Callable[[Path], Engine]:
+    if settings.search == "tantivy":
+        require_extra("tantivy", "tantivy", "SKILLSYNC_SEARCH=tantivy")
+        from skillsync_registry.search.tantivy_index import TantivyIndex
+
+        return TantivyIndex
+    from skillsync_registry.search.whoosh_index import WhooshIndex
+
+    return WhooshIndex

@@ -1,18 +1,19 @@
 """Searching the packages that a viewer may see: matching, filters with counts, order and paging."""
 
+import heapq
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Row
-from sqlmodel import col
+from sqlmodel import Session, col
 
-from skillsync_registry.accounts.access import Viewer
+from skillsync_registry.accounts.access import Viewer, visible_namespaces
 from skillsync_registry.packages.reading import listings
 from skillsync_registry.registry import Registry
-from skillsync_registry.search.ranking import Ranker
-from skillsync_registry.search.whoosh_index import WhooshIndex
+from skillsync_registry.search.engine import View
+from skillsync_registry.search.mirror import Entry
+from skillsync_registry.search.ranking import correct, plan_search, plan_similar
 from skillsync_registry.storage.tables import Listing
 from skillsync_schemas.api import SearchHit, SearchQuery, SearchResults, Sort
 from skillsync_schemas.errors import TooLarge
@@ -21,14 +22,23 @@ from skillsync_schemas.names import short_name, slugify
 
 _COLUMNS = (
     col(Listing.name).label("package"),
-    *map(col, (Listing.namespace, Listing.version, Listing.kind, Listing.description, Listing.tags)),
-    *map(col, (Listing.downloads, Listing.updated_at)),
+    *map(
+        col,
+        (
+            Listing.version,
+            Listing.kind,
+            Listing.description,
+            Listing.tags,
+            Listing.downloads,
+            Listing.updated_at,
+        ),
+    ),
     col(Listing.deprecated).is_not(None).label("deprecated"),
 )
-_FACETS: dict[str, Callable[[Row[Any]], list[str]]] = {
-    "kind": lambda row: [row.kind],
-    "namespace": lambda row: [row.namespace],
-    "tag": lambda row: row.tags,
+_FACETS: dict[str, Callable[[Entry], Sequence[str]]] = {
+    "kind": lambda entry: (entry.kind,),
+    "namespace": lambda entry: (entry.namespace,),
+    "tag": lambda entry: entry.tags,
 }
 
 
@@ -39,55 +49,98 @@ class Found:
     """The stems that matched, for highlighting."""
 
 
+@dataclass
+class _Matches:
+    scores: dict[str, float] = field(default_factory=dict)
+    terms: frozenset[str] = frozenset()
+    suggestion: str | None = None
+    is_partial: bool = False
+
+
 def search(registry: Registry, viewer: Viewer, query: SearchQuery) -> Found:
     if len(query.q) > MAX_QUERY_LENGTH:
         raise TooLarge(f"the query is over the limit of {MAX_QUERY_LENGTH:,} characters")
-    rows = _visible_rows(registry, viewer)
-    text, scores, terms, suggestion = query.q.strip(), dict.fromkeys(rows, 0.0), frozenset[str](), None
-    if text:
+    mirror, text = registry.index.mirror, query.q.strip()
+    chosen = {facet: value for facet in _FACETS if (value := getattr(query, facet))}
+    with registry.database.read() as session:
+        namespaces = _look_around(registry, session, viewer)
+        downloads = mirror.downloads(session) if query.sort == "downloads" or not text else {}
+    found = _match(registry, namespaces, text, chosen) if text else _Matches()
+    with mirror.lock:
+        entries = filter(None, map(mirror.entries.get, found.scores)) if text else mirror.entries.values()
+        matches = [entry for entry in entries if entry.namespace in namespaces]
 
-        def run(index: WhooshIndex) -> tuple[dict[str, float], frozenset[str], str | None]:
-            ranker = Ranker(index, rows)
-            return ranker.rank(text), frozenset(ranker.terms), ranker.correct(text)
+    def passing(ignoring: str | None = None) -> list[Entry]:
+        some = matches
+        for facet in chosen.keys() - {ignoring}:
+            some = [entry for entry in some if chosen[facet] in _FACETS[facet](entry)]
+        return some
 
-        scores, terms, suggestion = registry.index.read(run)
-        slug, best = slugify(text), max(scores.values(), default=0)
-        for name in rows:
-            if name == text.lower() or (text.isascii() and short_name(name) == slug):
-                scores[name] = scores.get(name, 0) + best + 1 + (best + 1) * (name == text.lower())
-
-    def passes(row: Row[Any], ignoring: str | None = None) -> bool:
-        chosen = ((facet, getattr(query, facet)) for facet in _FACETS if facet != ignoring)
-        return all(value in _FACETS[facet](row) for facet, value in chosen if value)
-
-    matches = [rows[name] for name in sorted(scores)]
     # A facet's counts ignore its own filter, so that they say what choosing another value would give.
-    facets = {
-        facet: dict(Counter(v for row in matches if passes(row, facet) for v in values(row)).most_common())
+    counts = {
+        facet: Counter(v for entry in passing(facet) for v in values(entry))
         for facet, values in _FACETS.items()
     }
-    orders: dict[Sort, Callable[[Row[Any]], Any]] = {
-        "relevance": lambda row: (-scores[row.package], -row.downloads),
-        "downloads": lambda row: -row.downloads,
-        "updated": lambda row: -row.updated_at.timestamp(),
-        "name": lambda row: short_name(row.package),
+    facets = {
+        facet: dict(sorted(each.items(), key=lambda pair: (-pair[1], pair[0])))
+        for facet, each in counts.items()
     }
-    ordered = sorted(filter(passes, matches), key=orders[query.sort])
-    hits = [SearchHit(**row._mapping) for row in ordered[query.offset : query.offset + query.limit]]
-    return Found(SearchResults(results=hits, total=len(ordered), facets=facets, suggestion=suggestion), terms)
+    orders: dict[Sort, Callable[[Entry], Any]] = {
+        "relevance": lambda e: (-found.scores.get(e.package, 0), -downloads.get(e.package, 0), e.package),
+        "downloads": lambda e: (-downloads.get(e.package, 0), e.package),
+        "updated": lambda e: (-e.updated, e.package),
+        "name": lambda e: (short_name(e.package), e.package),
+    }
+    wanted = passing()
+    shown = heapq.nsmallest(min(len(wanted), query.offset + query.limit), wanted, orders[query.sort])[
+        query.offset :
+    ]
+    hits = _hits(registry, viewer, [entry.package for entry in shown])
+    page = SearchResults(
+        results=hits, total=len(wanted), facets=facets, suggestion=found.suggestion, partial=found.is_partial
+    )
+    return Found(page, found.terms)
+
+
+def _match(registry: Registry, namespaces: frozenset[str], text: str, chosen: dict[str, str]) -> _Matches:
+    def run(view: View) -> _Matches:
+        plan = plan_search(view, text, [f"{facet}:{value}" for facet, value in chosen.items()])
+        terms = frozenset(term for clause in plan.clauses for term in (clause.term, *clause.completions))
+        return _Matches(
+            view.match(plan), terms, correct(view, text), view.is_cut or bool(registry.index.backlog)
+        )
+
+    found = registry.index.read(namespaces, run)
+    best, mirror = max(found.scores.values(), default=0) + 1, registry.index.mirror
+    with mirror.lock:
+        same_name = list(mirror.by_short_name.get(slugify(text), ())) if text.isascii() else []
+    for name in same_name:
+        found.scores[name] = found.scores.get(name, 0) + best
+    found.scores[text.lower()] = 3 * best  # in case it is a full name
+    return found
 
 
 def similar(
     registry: Registry, viewer: Viewer, package: str, description: str, limit: int
 ) -> list[SearchHit]:
-    rows = _visible_rows(registry, viewer)
-    text = f"{short_name(package)} {description}"
-    scores = registry.index.read(lambda index: Ranker(index, rows).rank(text, complete=False))
-    others = sorted(scores.keys() - {package}, key=lambda name: (-scores[name], name))
-    return [SearchHit(**rows[name]._mapping) for name in others[:limit]]
-
-
-def _visible_rows(registry: Registry, viewer: Viewer) -> dict[str, Row[Any]]:
     with registry.database.read() as session:
-        rows = session.connection().execute(listings(viewer).with_only_columns(*_COLUMNS))
-        return {row.package: row for row in rows}
+        namespaces = _look_around(registry, session, viewer)
+    text = f"{short_name(package)} {description}"
+    scores = registry.index.read(
+        namespaces, lambda view: view.match(plan_similar(view, text, limit + 1)), wait=False
+    )
+    others = sorted(scores.keys() - {package}, key=lambda name: (-scores[name], name))
+    return _hits(registry, viewer, others[:limit])
+
+
+def _look_around(registry: Registry, session: Session, viewer: Viewer) -> frozenset[str]:
+    registry.index.mirror.follow(session)
+    return frozenset(session.exec(visible_namespaces(viewer)))
+
+
+def _hits(registry: Registry, viewer: Viewer, names: list[str]) -> list[SearchHit]:
+    """What is shown comes from the database, through the visibility rule, whatever an index holds."""
+    with registry.database.read() as session:
+        query = listings(viewer).where(col(Listing.name).in_(names)).with_only_columns(*_COLUMNS)
+        rows = {row.package: row for row in session.connection().execute(query)}
+    return [SearchHit(**rows[name]._mapping) for name in names if name in rows]

@@ -1,19 +1,27 @@
-"""The inverted index on disk."""
+"""Whoosh holds the postings. The scoring is ours, so that even BM25's statistics count only what is in view."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from whoosh import fields, index
 
-from skillsync_registry.search.words import terms, words
+from skillsync_registry.search.engine import (
+    COMPLETION_WEIGHT,
+    FIELD_WEIGHTS,
+    FIELDS,
+    SPELLINGS,
+    Document,
+    Plan,
+)
+from skillsync_registry.search.ranking import rarity
+from skillsync_schemas.names import namespace_of
 
-FIELDS = ("name", "description", "tags", "body")
-SPELLINGS = "spellings"
-"""The unstemmed words of all but the body, for completing and correcting a query."""
-# Changing the schema or the analysis needs a new name, so that old indexes are rebuilt.
-_INDEX_NAME = "v1"
+SATURATION, LENGTH_NORMALISATION = 1.2, 0.75  # BM25's usual k1 and b
+# What scores under this share of the best match is noise, and would swell the counts.
+RELEVANCE_FLOOR = 0.15
 _SCHEMA = fields.Schema(
     package=fields.ID(unique=True, stored=True),
     digest=fields.STORED(),
@@ -22,56 +30,36 @@ _SCHEMA = fields.Schema(
 )
 
 
-@dataclass(frozen=True)
-class Document:
-    package: str
-    digest: str
-    texts: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Indexed:
-    package: str
-    digest: str
-    lengths: dict[str, int]
-
-
 class WhooshIndex:
-    """Not thread-safe: `SearchIndex` guards it."""
-
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        if index.exists_in(str(folder), _INDEX_NAME):
-            self._index = index.open_dir(str(folder), _INDEX_NAME)
-        else:
-            self._index = index.create_in(str(folder), _SCHEMA, _INDEX_NAME)
+        self._index = (
+            index.open_dir(str(folder))
+            if index.exists_in(str(folder))
+            else index.create_in(str(folder), _SCHEMA)
+        )
         self._open()
 
     def _open(self) -> None:
         self._reader = self._index.reader()
-        self._numbered = {number: Indexed(**stored) for number, stored in self._reader.iter_docs()}
-        self.documents = {document.package: document for document in self._numbered.values()}
+        self._stored = dict(self._reader.iter_docs())
+        self.digests = {each["package"]: each["digest"] for each in self._stored.values()}
         self.postings = lru_cache(maxsize=20_000)(self._postings)
 
-    def close(self) -> None:
-        self._reader.close()
-
-    def update(self, changed: Iterable[Document], removed: Iterable[str]) -> None:
+    def update(self, changed: Sequence[Document], removed: Sequence[str]) -> None:
         with self._index.writer(timeout=30) as writer:
             for package in removed:
                 writer.delete_by_term("package", package)
             for document in changed:
-                analysed = {name: terms(document.texts[name]) for name in FIELDS}
-                headline = " ".join(text for name, text in document.texts.items() if name != "body")
+                lengths = {name: len(document.terms[name]) for name in FIELDS}
                 writer.add_document(
-                    package=document.package,
-                    digest=document.digest,
-                    lengths={name: len(found) for name, found in analysed.items()},
-                    spellings=sorted(set(words(headline))),
-                    **analysed,
+                    package=document.package, digest=document.digest, lengths=lengths, **document.terms
                 )
-        self.close()
+        self._reader.close()
         self._open()
+
+    def view(self, namespaces: frozenset[str]) -> "_View":
+        stored = (each for each in self._stored.values() if namespace_of(each["package"]) in namespaces)
+        return _View(self, {each["package"]: each["lengths"] for each in stored})
 
     def _postings(self, field: str, term: str) -> dict[str, float]:
         """How often each package has the term."""
@@ -80,10 +68,69 @@ class WhooshIndex:
             if (field, term) in reader:
                 matcher = reader.postings(field, term)
                 while matcher.is_active():
-                    found[self._numbered[offset + matcher.id()].package] = matcher.weight()
+                    found[self._stored[offset + matcher.id()]["package"]] = matcher.weight()
                     matcher.next()
         return found
 
     def starting_with(self, field: str, prefix: str) -> Iterator[str]:
         if field in self._reader.indexed_field_names():
             yield from (term.decode() for term in self._reader.expand_prefix(field, prefix))
+
+
+class _View:
+    is_cut = False
+
+    def __init__(self, whole: WhooshIndex, lengths: dict[str, dict[str, int]]) -> None:
+        self._whole, self._lengths, self.total = whole, lengths, len(lengths)
+        self._average = {
+            field: max(1.0, sum(each[field] for each in lengths.values()) / max(1, self.total))
+            for field in FIELDS
+        }
+
+    def _holders(self, term: str, fields: Sequence[str]) -> set[str]:
+        return set().union(
+            *(self._whole.postings(field, term).keys() & self._lengths.keys() for field in fields)
+        )
+
+    def has(self, term: str, fields: Sequence[str]) -> bool:
+        return bool(self._holders(term, fields))
+
+    def frequency(self, term: str, fields: Sequence[str]) -> int:
+        return len(self._holders(term, fields))
+
+    def starting_with(self, field: str, prefix: str) -> Iterator[str]:
+        return self._whole.starting_with(field, prefix)
+
+    def match(self, plan: Plan) -> dict[str, float]:
+        scores: dict[str, float] = defaultdict(float)
+        matched: Counter[str] = Counter()
+        for clause in plan.clauses:
+            best = self._scores(clause.term, plan.fields)
+            ceiling = max(
+                best.values(), default=math.inf
+            )  # a rare longer word must not outrank the typed one
+            for term in clause.completions:
+                for package, score in self._scores(term, plan.fields).items():
+                    best[package] = max(best.get(package, 0), COMPLETION_WEIGHT * min(score, ceiling))
+            matched.update(best.keys())
+            for package, score in best.items():
+                scores[package] += clause.weight * score
+        if plan.wants_all:
+            scores = {
+                name: score * (matched[name] / len(plan.clauses)) ** 2 for name, score in scores.items()
+            }
+        floor = RELEVANCE_FLOOR * max(scores.values(), default=0)
+        return {package: score for package, score in scores.items() if score >= floor}
+
+    def _scores(self, term: str, fields: Sequence[str]) -> dict[str, float]:
+        scores: dict[str, float] = defaultdict(float)
+        for field in fields:
+            postings, holders = self._whole.postings(field, term), self._holders(term, (field,))
+            weight = FIELD_WEIGHTS[field] * rarity(len(holders), self.total)
+            for package in holders:
+                length = self._lengths[package][field] / self._average[field]
+                damping = SATURATION * (1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * length)
+                scores[package] += (
+                    weight * postings[package] * (SATURATION + 1) / (postings[package] + damping)
+                )
+        return scores

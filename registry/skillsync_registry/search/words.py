@@ -9,6 +9,7 @@ from whoosh.lang.snowball.english import EnglishStemmer
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 WORD = re.compile(rf"[{_CJK}]+|(?<![^\W_])[cCfF](?:\+\+|#)|(?:[^\W_{_CJK}]|[\u0300-\u036f\u0900-\u0963])+")
+_ASCII_WORD = re.compile(r"[cf](?:\+\+|#)|[a-z0-9]+")
 _IS_CJK = re.compile(f"[{_CJK}]")
 _MAX_WORD = 40
 STOP_WORDS = frozenset(
@@ -55,4 +56,10 @@ def stem(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """A package's text as the index holds it."""
-    return [stem(word) for word in words(text, single_characters=True)]
+    # Most lines are ASCII, and those can be done all at once, several times faster.
+    lines = text.split("\n")
+    plain, text = (
+        "\n".join(line for line in lines if line.isascii() == is_plain) for is_plain in (True, False)
+    )
+    quick = [word for word in _ASCII_WORD.findall(plain.lower()) if len(word) <= _MAX_WORD]
+    return list(map(stem, [*quick, *words(text, single_characters=True)]))

@@ -1,10 +1,14 @@
-"""Archives, stored under the digest of their bytes."""
+"""Archives, stored under the digest of their bytes: in a folder, or in S3."""
 
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
+from skillsync_registry.settings import Settings
 from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.extras import require_extra
 from skillsync_schemas.formats.archive import sha256
 
 
@@ -13,18 +17,21 @@ class DamagedBlob(SkillsyncError):
     default_code = "damaged-blob"
 
 
-class Blobs:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+class Store(Protocol):
+    def write(self, key: str, data: bytes) -> None:
+        """Whole and durably, or not at all."""
 
-    def _path(self, digest: str) -> Path:
-        algorithm, _, value = digest.partition(":")
-        return self._folder / algorithm / value[:2] / value
+    def read(self, key: str) -> bytes | None: ...
+    def delete(self, key: str) -> None: ...
+    def keys(self) -> Iterator[str]: ...
 
-    def put(self, data: bytes) -> str:
-        """Store durably: the row that points here is committed next."""
-        digest = sha256(data)
-        path = self._path(digest)
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def write(self, key: str, data: bytes) -> None:
+        path = self._root / key
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".upload-")
         try:
@@ -41,11 +48,41 @@ class Blobs:
                 os.fsync(folder)
             finally:
                 os.close(folder)
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            return (self._root / key).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def delete(self, key: str) -> None:
+        (self._root / key).unlink(missing_ok=True)
+
+    def keys(self) -> Iterator[str]:
+        return (path.relative_to(self._root).as_posix() for path in self._root.glob("sha256/*/*"))
+
+
+def key_of(digest: str) -> str:
+    algorithm, _, value = digest.partition(":")
+    return f"{algorithm}/{value[:2]}/{value}"
+
+
+class Blobs:
+    def __init__(self, settings: Settings) -> None:
+        self.store: Store = Folder(settings.data / "blobs")
+        if settings.storage_url:
+            require_extra("s3", "obstore", "SKILLSYNC_STORAGE_URL")
+            from skillsync_registry.storage.s3 import Bucket
+
+            self.store = Bucket(settings.storage_url)
+
+    def put(self, data: bytes) -> str:
+        """Call it in the transaction that names the blob, so that a collection never takes it for an orphan."""
+        self.store.write(key_of(digest := sha256(data)), data)
         return digest
 
     def get(self, digest: str) -> bytes:
-        path = self._path(digest)
-        if path.is_file() and sha256(data := path.read_bytes()) == digest:
+        if (data := self.store.read(key_of(digest))) is not None and sha256(data) == digest:
             return data
         raise DamagedBlob(
             f"the registry's copy of the archive {digest} is missing or damaged",

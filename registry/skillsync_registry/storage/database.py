@@ -4,44 +4,77 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError
 from sqlmodel import Session
 
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_registry.settings import Settings
+from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.extras import require_extra
+
+_WRITERS_LOCK = 0x736B73  # any number that no other program in the database uses
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
-        self._file = file
-        url = URL.create("sqlite", database=str(file))
-        self.engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1)
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
+    """Writers take turns, on PostgreSQL too. So audit rows are committed in the order of their ids."""
+
+    def __init__(self, place: Path | URL) -> None:
+        self.name = str(place)  # a URL hides its password
+        self.engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+        event.listen(self.engine, "before_cursor_execute", _without_nul, retval=True)
         self._writer = self.engine.execution_options(writing=True)
+        self._reader = self._snapshots = self.engine
+        if isinstance(place, URL):
+            self._reader = self.engine.execution_options(
+                isolation_level="AUTOCOMMIT"
+            )  # spares two round trips
+            self._snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Database":
+        if not settings.database_url:
+            return cls(settings.data / "registry.db")
+        try:
+            url = make_url(settings.database_url.get_secret_value().strip())
+        except (ArgumentError, ValueError):
+            url = None
+        if not url or not url.drivername.startswith("postgres"):
+            raise Invalid("SKILLSYNC_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST/DATABASE")
+        return cls(url)
 
     def read(self) -> Session:
-        return Session(self.engine)
+        return Session(self._reader)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every query sees the same moment."""
+        with self._snapshots.begin() as connection:
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """One transaction, committed when the block ends well. Writers take turns."""
+        """One transaction, committed when the block ends well."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
-    def migrate(self) -> None:
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
         try:
-            with self._writer.begin() as connection:
-                command.upgrade(alembic_config(connection), "head")
+            yield
         except CommandError as error:
-            message = f"{self._file} was written by a newer skillsync ({error})"
+            message = f"the data for {self.name} was written by a newer skillsync ({error})"
             raise SkillsyncError(message, hint="upgrade skillsync", code="newer-format") from error
         except DatabaseError as error:
-            raise SkillsyncError(f"cannot open the database {self._file}: {error.orig}") from error
+            raise SkillsyncError(f"cannot use the database {self.name}: {error.orig}") from error
+
+    def migrate(self) -> None:
+        with self.explaining(), self._writer.begin() as connection:
+            command.upgrade(alembic_config(connection), "head")
 
 
 def alembic_config(connection: Connection) -> Config:
@@ -50,13 +83,56 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # `_begin` opens transactions instead of the driver
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _sqlite(file: Path) -> Engine:
+    url = URL.create("sqlite", database=str(file))
+    engine = create_engine(
+        url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        connection.isolation_level = None  # `begin` opens transactions instead of the driver
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # SQLite fails a reader that turns into a writer, but makes one that asks up front wait its turn.
+        writing = connection.get_execution_options().get("writing")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
 
 
-def _begin(connection: Connection) -> None:
-    # SQLite fails a reader that turns into a writer, but makes one that asks up front wait its turn.
-    writing = connection.get_execution_options().get("writing")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+def _postgresql(url: URL) -> Engine:
+    require_extra("postgres", "psycopg", "SKILLSYNC_DATABASE_URL")
+    url = url.set(drivername="postgresql+psycopg")
+    engine = create_engine(
+        url, connect_args={"connect_timeout": 5}, pool_size=10, max_overflow=10, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writing"):
+            # A replica that hangs while it holds the lock must not stop the others for ever.
+            connection.exec_driver_sql(
+                "SELECT set_config('idle_in_transaction_session_timeout', '120s', true), "
+                f"pg_advisory_xact_lock({_WRITERS_LOCK})"
+            )
+
+    return engine
+
+
+def _without_nul(
+    _connection: object, _cursor: object, statement: str, values: Any, *_: object
+) -> tuple[str, Any]:
+    """PostgreSQL cannot hold a NUL in text. SQLite is kept the same, so that its data can move there."""
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: clean(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(clean, value))
+        return value.replace("\0", "\ufffd") if isinstance(value, str) else value
+
+    return statement, clean(values)

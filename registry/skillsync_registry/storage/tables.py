@@ -159,6 +159,13 @@ class DailyDownloads(Table, table=True):
     downloads: int = 0
 
 
+class Revision(Table, table=True):
+    """One row. Its number changes with anything that could change the answer to a pull's check."""
+
+    id: int = Field(default=1, primary_key=True)
+    number: int = Field(default=0, sa_type=BigInteger)
+
+
 class AuditEvent(Table, table=True):
     __tablename__ = "audit_event"
 

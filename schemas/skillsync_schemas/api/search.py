@@ -36,3 +36,6 @@ class SearchResults(Body):
     total: int
     facets: dict[str, dict[str, int]] = Field(description="Counts by kind, namespace and tag.")
     suggestion: str | None = Field(default=None, description="The query with its spelling corrected.")
+    partial: bool = Field(
+        default=False, description="Whether only the best were counted, or the index is being built."
+    )

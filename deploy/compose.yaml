@@ -1,0 +1,25 @@
+# POSTGRES_PASSWORD=… SKILLSYNC_PUBLIC_URL=… docker compose -f deploy/compose.yaml up
+services:
+  registry:
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    command: [serve, --host, 0.0.0.0, --workers, "2"]
+    environment:
+      SKILLSYNC_DATABASE_URL: postgresql://skillsync@database/skillsync
+      PGPASSWORD: ${POSTGRES_PASSWORD:?}
+      SKILLSYNC_PUBLIC_URL: ${SKILLSYNC_PUBLIC_URL:?}
+      SKILLSYNC_SEARCH: tantivy
+      FORWARDED_ALLOW_IPS: "*" # only the proxy on this host can reach the port
+    ports: ["127.0.0.1:8470:8470"]
+    volumes: [registry:/data]
+    depends_on: { database: { condition: service_healthy } }
+    stop_grace_period: 30s
+    restart: unless-stopped
+  database:
+    image: postgres:18
+    environment: { POSTGRES_USER: skillsync, POSTGRES_PASSWORD: "${POSTGRES_PASSWORD:?}" }
+    volumes: [database:/var/lib/postgresql]
+    healthcheck: { test: [CMD, pg_isready, -h, 127.0.0.1, -U, skillsync], interval: 5s }
+    restart: unless-stopped
+volumes:
+  registry:
+  database:

@@ -1,0 +1,96 @@
+"""The request that every pull makes: has anything happened to these versions?
+
+The answer is nearly always the last one, so it is kept until the database's revision moves. That is read for every
+request, after it arrives, so a block or a revoked token counts at once on every replica.
+"""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.security.utils import get_authorization_scheme_param
+from pydantic import ValidationError
+
+from skillsync_registry.accounts.access import Viewer
+from skillsync_registry.api.context import address_of, identify
+from skillsync_registry.packages import reading
+from skillsync_registry.registry import Registry
+from skillsync_registry.storage.tables import now
+from skillsync_schemas import api
+
+MAX_ANSWERS = 50_000
+
+router = APIRouter()
+
+
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    viewer: Viewer
+    body: bytes
+
+
+class Checker:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._answers: dict[bytes, _Answer] = {}
+        self._answers_revision = -1
+        self._next_read: asyncio.Task[int] | None = None
+        self._reading = asyncio.Lock()
+
+    async def answer(self, request: Request) -> _Answer:
+        header, body = request.headers.get("authorization", ""), await request.body()
+        key = hashlib.sha256(f"{header}\n".encode() + body).digest()
+        # Requests that arrive while one read is under way share the next.
+        self._next_read = self._next_read or asyncio.create_task(self._read_revision())
+        revision = await asyncio.shield(self._next_read)
+        if revision != self._answers_revision or len(self._answers) > MAX_ANSWERS:
+            self._answers, self._answers_revision = {}, revision
+        answers = self._answers
+        if (known := answers.get(key)) and not (known.viewer.expires_at and known.viewer.expires_at < now()):
+            self._registry.throttle.count_request(known.viewer.name, address_of(request))
+            return known
+        viewer, notices = await run_in_threadpool(self._look_up, header, body, address_of(request))
+        answer = _Answer(viewer, api.Notices(notices=notices).model_dump_json().encode())
+        # A publish does not move the revision, and could end either of these states.
+        if len(notices) < 20 and not any(notice.state in ("missing", "rejected") for notice in notices):
+            answers[key] = answer
+        return answer
+
+    async def _read_revision(self) -> int:
+        async with self._reading:
+            self._next_read = None
+            return await asyncio.to_thread(self._query_revision)
+
+    def _query_revision(self) -> int:
+        with self._registry.database.read() as session:
+            return session.connection().exec_driver_sql("SELECT number FROM revision").scalar() or 0
+
+    def _look_up(self, header: str, body: bytes, address: str) -> tuple[Viewer, list[api.Notice]]:
+        scheme, token = get_authorization_scheme_param(header)
+        viewer = identify(self._registry, token if scheme.lower() == "bearer" and token else None, address)
+        try:
+            project = api.CheckRequest.model_validate_json(body)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+        with self._registry.database.read() as session:
+            return viewer, reading.notices(
+                session, viewer, [*project.locked.items(), *project.installed.items()]
+            )
+
+
+_BODY = {"required": True, "content": {"application/json": {"schema": api.CheckRequest.model_json_schema()}}}
+
+
+@router.post(
+    "/check",
+    response_model=api.Notices,
+    openapi_extra={"requestBody": _BODY, "security": [{"HTTPBearer": []}]},
+)
+async def check(request: Request) -> Response:
+    """Whether anything has happened to these locked versions."""
+    answer = await request.app.state.checker.answer(request)
+    request.state.user = answer.viewer.name
+    return Response(answer.body, media_type="application/json")

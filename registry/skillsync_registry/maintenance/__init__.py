@@ -1,0 +1,1 @@
+"""What an operator does to a registry's storage, beside any running server."""

@@ -1,0 +1,137 @@
+"""Backups: one tar of every table as JSON Lines, and of every archive. They do not depend on the kind of storage."""
+
+import hashlib
+import io
+import json
+import os
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from alembic import command
+from alembic.migration import MigrationContext
+from sqlalchemy import Connection, Date, DateTime, MetaData, Table, func, select
+
+from skillsync_registry.storage.blobs import Blobs, key_of
+from skillsync_registry.storage.database import Database, alembic_config
+from skillsync_schemas.errors import Conflict, Invalid
+from skillsync_schemas.formats.archive import sha256
+from skillsync_schemas.formats.toml import check_format
+
+_CONTENTS = "backup.json"
+
+
+def _tables(connection: Connection) -> list[Table]:
+    """As the database has them, which may be an older schema than the code's. Referenced tables come first."""
+    found = MetaData()
+    found.reflect(connection)
+    return [table for table in found.sorted_tables if table.name != "alembic_version"]
+
+
+def _archives(connection: Connection) -> list[str]:
+    return list(connection.exec_driver_sql("SELECT DISTINCT archive_digest FROM release").scalars())
+
+
+def _add(tar: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
+    member = tarfile.TarInfo(name)
+    member.size, member.mode = file.seek(0, os.SEEK_END), 0o600
+    file.seek(0)
+    tar.addfile(member, file)
+
+
+def _as_text(moment: date) -> str:
+    return (
+        moment.replace(tzinfo=moment.tzinfo or UTC) if isinstance(moment, datetime) else moment
+    ).isoformat()
+
+
+def back_up(database: Database, blobs: Blobs, destination: Path) -> int:
+    """Returns the number of archives. Those that the snapshot names never change, so they can be read after it."""
+    if destination.exists():
+        raise Conflict(f"{destination} already exists", hint="choose another name")
+    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".backup-") as folder:
+        staged = Path(folder, "backup")
+        staged.touch(0o600)
+        with staged.open("wb") as output:
+            with tarfile.open(fileobj=output, mode="w") as tar:
+                with database.explaining(), database.snapshot() as connection:
+                    digests, tables = _archives(connection), {}
+                    for table in _tables(connection):
+                        tables[table.name] = _add_table(tar, connection, table, folder)
+                    revision = MigrationContext.configure(connection).get_current_revision()
+                for digest in digests:
+                    _add(tar, f"blobs/{key_of(digest)}", io.BytesIO(blobs.get(digest)))
+                contents = {"format": 1, "revision": revision, "tables": tables}
+                _add(tar, _CONTENTS, io.BytesIO(json.dumps(contents).encode()))
+            output.flush()
+            os.fsync(output.fileno())
+        staged.rename(destination)
+    return len(digests)
+
+
+def _add_table(tar: tarfile.TarFile, connection: Connection, table: Table, scratch: str) -> str:
+    with tempfile.TemporaryFile(dir=scratch) as lines:
+        for row in connection.execute(select(table), execution_options={"yield_per": 1_000}).mappings():
+            lines.write(json.dumps(dict(row), default=_as_text).encode() + b"\n")
+        _add(tar, f"tables/{table.name}.jsonl", lines)
+        return _checksum(lines)
+
+
+def _checksum(file: Any) -> str:
+    file.seek(0)
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
+    file.seek(0)
+    return digest
+
+
+def restore(database: Database, blobs: Blobs, source: Path) -> int:
+    """Into an empty database, in one transaction: it takes the backup's schema, then its rows, then any migrations."""
+    try:
+        with tarfile.open(source) as tar, database.explaining(), database.write() as session:
+            members = {member.name: member for member in tar if member.isfile()}
+
+            def opened(name: str) -> IO[bytes]:
+                return tar.extractfile(members[name]) or io.BytesIO()
+
+            contents, connection = json.load(opened(_CONTENTS)), session.connection()
+            check_format(contents["format"], 1, str(source))
+            if _tables(connection):
+                raise Conflict(
+                    f"{database.name} is not empty", hint="restore into a new data folder or database"
+                )
+            command.upgrade(alembic_config(connection), contents["revision"])
+            for table in _tables(connection):
+                if _checksum(lines := opened(f"tables/{table.name}.jsonl")) != contents["tables"][table.name]:
+                    raise ValueError(f"its table {table.name} has been altered")
+                _load(connection, table, map(json.loads, lines))
+            for digest in (digests := _archives(connection)):
+                if sha256(data := opened(f"blobs/{key_of(digest)}").read()) != digest:
+                    raise ValueError(f"its archive {digest} has been altered")
+                blobs.put(data)
+                connection.exec_driver_sql(
+                    "SELECT 1"
+                )  # or PostgreSQL would take the transaction for abandoned
+            command.upgrade(alembic_config(connection), "head")
+    except Invalid:
+        raise
+    except (tarfile.TarError, EOFError, KeyError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise Invalid(f"{source} is not a whole skillsync backup: {fault}", code="bad-backup") from None
+    return len(digests)
+
+
+def _load(connection: Connection, table: Table, rows: Iterator[dict[str, Any]]) -> None:
+    def typed(name: str, value: Any) -> Any:
+        if value and isinstance(table.c[name].type, DateTime):
+            return datetime.fromisoformat(value).astimezone(UTC)
+        return date.fromisoformat(value) if value and isinstance(table.c[name].type, Date) else value
+
+    while batch := [{name: typed(name, value) for name, value in row.items()} for row in islice(rows, 1_000)]:
+        connection.execute(table.insert(), batch)
+    if connection.dialect.name == "postgresql" and "id" in table.c:
+        sequence = func.pg_get_serial_sequence(table.name, "id")
+        connection.execute(select(func.setval(sequence, func.coalesce(func.max(table.c.id), 0) + 1, False)))

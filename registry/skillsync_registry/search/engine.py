@@ -1,0 +1,70 @@
+"""The small interface between search and an inverted index."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+HEADLINE = ("name", "description", "tags")
+FIELDS = (*HEADLINE, "body")
+SPELLINGS = "spellings"
+"""The unstemmed words of the headline, for completing and correcting a query."""
+FIELD_WEIGHTS = {"name": 1.0, "description": 1.0, "tags": 0.7, "body": 0.7}
+COMPLETION_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Document:
+    package: str
+    digest: str
+    labels: list[str]
+    """Its facets, as in `kind:rule`."""
+    terms: Mapping[str, list[str]]
+    """By field, with the spellings."""
+
+
+@dataclass(frozen=True)
+class Clause:
+    term: str
+    weight: float = 1.0
+    completions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    clauses: Sequence[Clause]
+    wants_all: bool
+    """Whether packages that match every clause come first."""
+    fields: Sequence[str] = FIELDS
+    labels: Sequence[str] = ()
+    limit: int = 500
+    """An engine may stop at so many of the best, and then must also find the best of those that have the `labels`."""
+
+
+class View(Protocol):
+    """The index, narrowed to some namespaces."""
+
+    total: int
+    is_cut: bool
+    """Whether the last match stopped at its limit."""
+
+    def has(self, term: str, fields: Sequence[str]) -> bool: ...
+
+    def frequency(self, term: str, fields: Sequence[str]) -> int:
+        """About how many packages have it."""
+
+    def starting_with(self, field: str, prefix: str) -> Iterable[str]:
+        """Check each with `has`: they may come from any namespace."""
+
+    def match(self, plan: Plan) -> dict[str, float]: ...
+
+
+class Engine(Protocol):
+    """Not thread-safe: `SearchIndex` guards it."""
+
+    @property
+    def digests(self) -> Mapping[str, str]: ...
+
+    def update(self, changed: Sequence[Document], removed: Sequence[str]) -> None:
+        """`removed` includes the old form of each that changed."""
+
+    def view(self, namespaces: frozenset[str]) -> View: ...

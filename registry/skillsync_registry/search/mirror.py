@@ -1,0 +1,79 @@
+"""What search needs to know of every package, kept in memory and following the audit log."""
+
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import select as core_select
+from sqlmodel import Session, col, func, select
+
+from skillsync_registry.storage.tables import AuditEvent, Listing
+from skillsync_schemas.names import short_name
+
+_MAX_REPLAYED = 5_000
+_DOWNLOADS_SECONDS = 5
+
+
+class Entry(NamedTuple):
+    package: str
+    namespace: str
+    kind: str
+    tags: tuple[str, ...]
+    digest: str
+    updated: float
+
+
+class Mirror:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.entries: dict[str, Entry] = {}
+        self.by_short_name: dict[str, set[str]] = defaultdict(set)
+        self.changed: set[str] = set()
+        """What the text index has yet to look at."""
+        self.last_event: int | None = None
+        self._downloads: dict[str, int] = {}
+        self._downloads_at = -float("inf")
+
+    def follow(self, session: Session) -> None:
+        """Audit rows are committed in the order of their ids, so none can turn up behind the last one seen."""
+        newest = session.exec(select(func.max(AuditEvent.id))).one() or 0
+        with self.lock:
+            if newest == self.last_event:
+                return
+            columns = (
+                Listing.name,
+                Listing.namespace,
+                Listing.kind,
+                Listing.tags,
+                Listing.digest,
+                Listing.updated_at,
+            )
+            rows = core_select(*map(col, columns)).where(col(Listing.version).is_not(None))
+            if self.last_event is not None and abs(newest - self.last_event) <= _MAX_REPLAYED:
+                since = select(AuditEvent.subject).where(AuditEvent.id > min(newest, self.last_event))
+                names = {subject.partition("@")[0] for subject in session.exec(since) if "/" in subject}
+                rows = rows.where(col(Listing.name).in_(names))
+            else:
+                names = set(self.entries)
+            found: Iterable[Any] = session.connection().execute(rows)
+            for name, namespace, kind, tags, digest, updated in found:
+                entry = Entry(
+                    name, sys.intern(namespace), sys.intern(kind), tuple(tags), digest, updated.timestamp()
+                )
+                self.entries[name] = entry
+                self.by_short_name[short_name(name)].add(name)
+                self.changed.add(name)
+                names.discard(name)
+            for name in names:
+                self.entries.pop(name, None)
+            self.changed |= names
+            self.last_event = newest
+
+    def downloads(self, session: Session) -> dict[str, int]:
+        if time.monotonic() - self._downloads_at > _DOWNLOADS_SECONDS:
+            counts = session.exec(select(Listing.name, Listing.downloads).where(Listing.downloads > 0))
+            self._downloads, self._downloads_at = dict(counts.all()), time.monotonic()
+        return self._downloads

@@ -1,0 +1,149 @@
+"""Tantivy, for tens of thousands of packages.
+
+Its statistics cover the whole index, so here a score only orders the matches, and never decides what is one.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from skillsync_registry.search.engine import (
+    COMPLETION_WEIGHT,
+    FIELD_WEIGHTS,
+    FIELDS,
+    SPELLINGS,
+    Clause,
+    Document,
+    Plan,
+)
+from skillsync_schemas.names import namespace_of
+
+_PARTIAL_MATCH_WEIGHT = 0.25
+_ENOUGH_FULL_MATCHES = 20
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder().add_unsigned_field("number", stored=True, fast=True)
+    for name in ("package", "digest", "labels"):
+        builder.add_text_field(name, stored=name != "labels", tokenizer_name="raw", index_option="basic")
+    for name in (*FIELDS, SPELLINGS):
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class TantivyIndex:
+    def __init__(self, folder: Path) -> None:
+        self._index = tantivy.Index(_SCHEMA, str(folder))
+        self._index.config_reader(reload_policy="manual")
+        self.searcher = searcher = self._index.searcher()
+        self.digests: dict[str, str] = {}
+        self.packages: dict[int, str] = {}
+        """By a number that is quicker to read back from a hit than its name."""
+        for _, address in searcher.search(Query.all_query(), max(1, searcher.num_docs)).hits:
+            stored = searcher.doc(address)
+            package = self.packages[stored["number"][0]] = stored["package"][0]
+            self.digests[package] = stored["digest"][0]
+        self._numbers = count(max(self.packages, default=0) + 1)
+        self._sizes = Counter(map(namespace_of, self.digests))
+
+    def update(self, changed: Sequence[Document], removed: Sequence[str]) -> None:
+        writer = self._index.writer(heap_size=30_000_000, num_threads=1)
+        for package in removed:
+            writer.delete_documents_by_term("package", package)
+            del self.digests[package]
+            self._sizes[namespace_of(package)] -= 1
+        for each in changed:
+            texts = {name: " ".join(terms) for name, terms in each.terms.items()}
+            document = tantivy.Document(package=each.package, digest=each.digest, labels=each.labels, **texts)
+            document.add_unsigned("number", number := next(self._numbers))
+            writer.add_document(document)
+            self.packages[number], self.digests[each.package] = each.package, each.digest
+            self._sizes[namespace_of(each.package)] += 1
+        writer.commit()
+        writer.wait_merging_threads()
+        self._index.reload()
+        self.searcher = self._index.searcher()
+
+    def view(self, namespaces: frozenset[str]) -> "_View":
+        return _View(self, self._sizes.keys() - namespaces)
+
+
+def _term(field: str, term: str) -> Query:
+    return Query.term_query(_SCHEMA, field, term, "freq" if field in FIELDS else "basic")
+
+
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+class _View:
+    def __init__(self, whole: TantivyIndex, hidden: set[str]) -> None:
+        self._whole, self._searcher, self.total, self.is_cut = (
+            whole,
+            whole.searcher,
+            len(whole.digests),
+            False,
+        )
+        labels = [f"namespace:{name}" for name in hidden]
+        self._hidden = [(Occur.MustNot, Query.term_set_query(_SCHEMA, "labels", labels))] if labels else []
+
+    def _narrowed(self, query: Query, labels: Sequence[str] = ()) -> Query:
+        wanted = [(Occur.Must, Query.const_score_query(_term("labels", label), 0)) for label in labels]
+        return (
+            Query.boolean_query([(Occur.Must, query), *wanted, *self._hidden])
+            if wanted or self._hidden
+            else query
+        )
+
+    def has(self, term: str, fields: Sequence[str]) -> bool:
+        present = (field for field in fields if self._searcher.doc_freq(field, term))
+        return any(
+            self._searcher.search(self._narrowed(_term(field, term)), 1, count=False).hits
+            for field in present
+        )
+
+    def frequency(self, term: str, fields: Sequence[str]) -> int:
+        return min(self.total, max(self._searcher.doc_freq(field, term) for field in fields))
+
+    def starting_with(self, field: str, prefix: str) -> list[str]:
+        return [term for term, _ in self._searcher.terms_with_prefix(field, prefix)]
+
+    def match(self, plan: Plan) -> dict[str, float]:
+        clauses = [_clause(clause, plan.fields) for clause in plan.clauses]
+        scores: dict[str, float] = {}
+        self.is_cut = False
+        for labels in [(), plan.labels] if plan.labels else [()]:
+            full = {}
+            if plan.wants_all and len(clauses) > 1:
+                full = self._best(
+                    Query.boolean_query([(Occur.Must, each) for each in clauses]), labels, plan.limit
+                )
+            if len(full) < _ENOUGH_FULL_MATCHES:
+                weight = _PARTIAL_MATCH_WEIGHT if full else 1
+                scores |= {
+                    name: weight * s for name, s in self._best(_any(clauses), labels, plan.limit).items()
+                }
+            scores |= full
+        return scores
+
+    def _best(self, query: Query, labels: Sequence[str], limit: int) -> dict[str, float]:
+        hits = self._searcher.search(self._narrowed(query, labels), limit, count=False).hits
+        self.is_cut |= len(hits) == limit
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
+        return {self._whole.packages[int(n or 0)]: score for n, (score, _) in zip(numbers, hits, strict=True)}
+
+
+def _clause(clause: Clause, fields: Sequence[str]) -> Query:
+    def word(term: str, weight: float) -> Query:
+        return _any(Query.boost_query(_term(field, term), weight * FIELD_WEIGHTS[field]) for field in fields)
+
+    longer = [word(term, COMPLETION_WEIGHT**2) for term in clause.completions if term != clause.term]
+    typed = word(clause.term, clause.weight)
+    return Query.disjunction_max_query([typed, *longer]) if longer else typed
