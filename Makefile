@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8470
 
-.PHONY: install demo test test-postgres lint format test-agents test-corpus test-fuzz test-install bench schemas migration constraints clean
+.PHONY: install demo test test-postgres lint format test-agents test-clients test-corpus test-fuzz test-install bench schemas migration constraints clean
 
 install: $(INSTALLED)
 
@@ -34,6 +34,9 @@ format: $(INSTALLED)
 
 test-agents: $(INSTALLED) .tools/agents
 	$(BIN)/pytest -m agents -ra $(ARGS)
+
+test-clients: $(INSTALLED) .tools/agents .tools/peer
+	$(BIN)/python -m tests.slow -m 'not agents' -ra tests/clients tests/slow/test_installers.py $(ARGS)
 
 test-corpus test-fuzz test-install: $(INSTALLED)
 	$(BIN)/pytest -m $(@:test-%=%) -ra $(ARGS)

@@ -21,6 +21,15 @@ PRIVATE, PENDING = "zanzibar", "quokka"
 """Words that only a private package has, and that only its pending versions have."""
 WHY = {"reason": "why"}
 P, S = "/api/v1/packages/{namespace}/{name}", "/{namespace}/{spec}"
+INDEX = "/.well-known/agent-skills/index.json"
+FOR_INSTALLERS = [
+    "/{namespace}" + INDEX,
+    "/{namespace}/marketplace.json",
+    S + INDEX,
+    f"{S}/skill.zip",
+    f"{S}/plugin.tgz",
+]
+LOAD = {"name": "load_skill", "arguments": {"package": "{namespace}/demo", "version": "{version}"}}
 
 # For each route: the least role that may use it in a private namespace, and what to send. Strings are templates.
 ROUTES = {
@@ -91,6 +100,9 @@ ROUTES = {
         {"namespace": "{namespace}", "name": "demo", "text": "New", "action": "preview"},
     ),
     "GET /{name}": ("reader",),
+    **{f"{method} {INDEX}": ("anonymous",) for method in ("GET", "HEAD")},
+    **{f"{method} {path}": ("reader",) for method in ("GET", "HEAD") for path in FOR_INSTALLERS},
+    "POST /api/v1/mcp": ("stranger", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": LOAD}),
     "GET /{namespace}/feed.xml": ("reader",),
     **{
         f"GET {S}{tab}": ("reader",)
@@ -194,7 +206,13 @@ class World:
                 "POST", f"/packages?digest={made.digest}", caller.token, body=pack(made.files)
             )
         elif path.startswith("/api/"):
-            response = self.server.request(method, path.removeprefix("/api/v1"), caller.token, json=sent)
+            accept = {"Accept": "application/json, text/event-stream"}
+            response = self.server.request(
+                method, path.removeprefix("/api/v1"), caller.token, accept, json=sent
+            )
+        elif route.split()[1] in (INDEX, *FOR_INSTALLERS):
+            bearer = {"Authorization": f"Bearer {caller.token}"} if caller.token else {}
+            response = self.server.http.request(method, self.server.url + path, headers=bearer)
         else:
             visitor = Visitor(self.server, caller.name if caller.token and "logout" in path else None)
             csrf = visitor.csrf("/-/account") if visitor.cookies else caller.csrf

@@ -20,7 +20,8 @@ def gateway(upstream, *, prefix="", tls=None, answers=()):
                 status, headers, data = answers.pop(0)
             else:
                 path = urllib3.util.parse_url(self.path).request_uri.removeprefix(prefix)
-                options = {"body": body, "headers": dict(self.headers), "redirect": False}
+                sent = dict(self.headers) | ({"X-Forwarded-Proto": "https"} if tls else {})
+                options = {"body": body, "headers": sent, "redirect": False}
                 response = urllib3.request(self.command, upstream() + path, **options)
                 status, headers, data = response.status, response.headers, response.data
             self.send_response(status)

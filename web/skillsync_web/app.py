@@ -20,7 +20,7 @@ from skillsync_registry.registry import Registry
 from skillsync_registry.settings import load_settings
 from skillsync_schemas import __version__
 from skillsync_schemas.errors import SkillsyncError
-from skillsync_web import pages
+from skillsync_web import installers, pages
 from skillsync_web.guard import Guard
 from skillsync_web.telemetry import SEARCH_BACKLOG, Telemetry, log_as_json, metrics
 from skillsync_web.visit import Visit
@@ -65,6 +65,7 @@ def create_app(registry: Registry) -> FastAPI:
     app.add_api_route("/readyz", _readiness, include_in_schema=False)
     app.add_api_route("/metrics", _metrics, include_in_schema=False)
     app.mount("/-/static", StaticFiles(packages=[("skillsync_web", "static")]))
+    app.include_router(installers.router)
     app.include_router(pages.router)
     return app
 
@@ -87,7 +88,8 @@ def _metrics(registry: TheRegistry) -> Response:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    if request.scope["path"].startswith(("/api/", "/readyz")):
+    is_for_installers = getattr(request.scope.get("endpoint"), "__module__", "") == installers.__name__
+    if is_for_installers or request.scope["path"].startswith(("/api/", "/readyz")):
         return problem_response(error)
     problem = problem_of(error)
     visit = (

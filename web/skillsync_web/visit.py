@@ -26,6 +26,11 @@ def csrf_token(cookie: str) -> str:
     return hashed(f"csrf {cookie}")
 
 
+def origin_of(request: Request) -> str:
+    """The registry's address as its users know it."""
+    return request.app.state.registry.settings.public_url or str(request.base_url).rstrip("/")
+
+
 @dataclass
 class Visit:
     request: Request
@@ -45,8 +50,7 @@ class Visit:
 
     @property
     def origin(self) -> str:
-        """The registry's address as its users know it."""
-        return self.registry.settings.public_url or str(self.request.base_url).rstrip("/")
+        return origin_of(self.request)
 
     @property
     def here(self) -> str:

@@ -11,7 +11,7 @@ from skillsync_schemas import __version__
 
 # By panel of the help, then by module. A name that Python reserves ends in an underscore there.
 _COMMANDS = {
-    "Use packages": {"project": "init add remove update pull", "autosync": "autosync"},
+    "Use packages": {"project": "init add remove update pull", "autosync": "autosync", "mcp": "mcp"},
     "See what is installed": {
         "inspect": "list_ status diff outdated",
         "doctor": "doctor",

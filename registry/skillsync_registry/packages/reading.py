@@ -123,6 +123,14 @@ def dependents(session: Session, viewer: Viewer, package: str) -> list[Listing]:
     return list(session.exec(query.order_by(Listing.name)))
 
 
+def latest_releases(
+    session: Session, viewer: Viewer, kinds: Collection[str], namespace: str | None = None
+) -> list[Release]:
+    query = releases(viewer).where(Release.version == Listing.version, col(Release.kind).in_(kinds))
+    query = query.where(Listing.namespace == namespace) if namespace else query
+    return list(session.exec(query.where(Release.state == "published").order_by(Release.package)))
+
+
 def recent_releases(session: Session, viewer: Viewer, namespace: str | None, limit: int) -> list[Release]:
     query = releases(viewer).where(Release.state == "published")
     query = query.where(Listing.namespace == namespace) if namespace else query

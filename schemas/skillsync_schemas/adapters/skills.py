@@ -17,14 +17,19 @@ SKILL = "SKILL.md"
 
 def render(package: Package, context: Context, targets: Sequence[Target]) -> Rendering:
     yield from spots_for(package, context, [(target, target.skill) for target in targets])
-    files = package.installed_files
-    if package.document.text_of("name") != context.name:  # most agents go by this, not by the folder
-        files[SKILL] = files[SKILL]._replace(data=package.document.rewritten(name=context.name).encode())
+    files = skill_folder(package, context.name)
     for spot in choose_skill_spots(targets, context.is_global):
         if spot.pattern.endswith(".mdc"):
             yield from _as_cursor_rule(package, context, spot.path(context))
         else:
             yield Output(spot.path(context), "folder", files, "files")
+
+
+def skill_folder(package: Package, name: str) -> dict[str, File]:
+    files = package.installed_files
+    if package.document.text_of("name") != name:  # most agents go by this, not by the folder
+        files[SKILL] = files[SKILL]._replace(data=package.document.rewritten(name=name).encode())
+    return files
 
 
 def as_skill(

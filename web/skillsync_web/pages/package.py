@@ -7,6 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Query, Response
 from markupsafe import Markup
 
+from skillsync_registry.accounts.access import get_namespace
 from skillsync_registry.packages import reading
 from skillsync_registry.packages.downloads import daily_downloads
 from skillsync_registry.search.index import SearchUnavailable
@@ -18,6 +19,7 @@ from skillsync_schemas.formats.archive import File
 from skillsync_schemas.package import Package
 from skillsync_schemas.scanning.abilities import abilities_of
 from skillsync_schemas.text import is_binary
+from skillsync_web.views.clients import other_clients
 from skillsync_web.views.code import file_lines
 from skillsync_web.views.diffs import compare
 from skillsync_web.views.facts import context_cost, landing_places
@@ -93,6 +95,8 @@ def overview(shown: ThePackage) -> Response:
     visit, package = shown.visit, shown.package
     with visit.registry.database.read() as session:
         downloads = daily_downloads(session, package.name, CHART_DAYS)
+        is_public = get_namespace(session, visit.viewer, shown.listing.namespace).visibility == "public"
+    is_latest = shown.release.version == shown.listing.version
     try:
         alike = similar(visit.registry, visit.viewer, package.name, package.description, 4)
     except SearchUnavailable:
@@ -104,6 +108,7 @@ def overview(shown: ThePackage) -> Response:
         cost=context_cost(package),
         places=landing_places(package),
         downloads=downloads,
+        clients=other_clients(shown.release, visit.origin, is_public=is_public, is_latest=is_latest),
         similar=alike,
     )
 

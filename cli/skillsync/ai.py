@@ -1,0 +1,60 @@
+"""Skills for a Pydantic AI agent. It needs the `ai` extra; docs/clients.md describes it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic_ai import FunctionToolset, ModelRetry
+
+from skillsync_schemas.errors import NotFound
+from skillsync_schemas.skill import Skill, file_for_model, text_for_model
+
+__all__ = ["SkillsToolset"]
+
+# It names no tool, because a wrapper may rename them.
+_INTRODUCTION = "When one of these skills fits the task, load it first, and follow it:"
+
+
+class SkillsToolset(FunctionToolset[Any]):
+    """Shows the model each skill's name and description, with tools to read the rest. It runs nothing."""
+
+    def __init__(self, skills: Iterable[Skill], *, id: str | None = "skillsync") -> None:
+        self._skills = {skill.package: skill for skill in skills}
+        listing = [f"- {name}: {skill.description}" for name, skill in self._skills.items()]
+
+        def load_skill(package: str) -> str:
+            """Get a skill's instructions, and the paths of its other files.
+
+            Args:
+                package: The skill, as namespace/name.
+            """
+            with self._open(package) as skill:
+                return text_for_model(skill)
+
+        def read_skill_file(package: str, path: str, offset: int = 0) -> str:
+            """Read one of a skill's files. A long file comes in parts.
+
+            Args:
+                package: The skill, as namespace/name.
+                path: The file's path inside the skill.
+                offset: The character to start at.
+            """
+            with self._open(package) as skill:
+                return file_for_model(skill, path, offset)
+
+        super().__init__(
+            [load_skill, read_skill_file] if listing else [],
+            id=id,
+            instructions="\n".join([_INTRODUCTION, *listing]) if listing else None,
+            max_retries=3,
+        )
+
+    @contextmanager
+    def _open(self, package: str) -> Iterator[Skill]:
+        """The model hears of its own mistakes. Other failures are the program's to handle."""
+        if package not in self._skills:
+            raise ModelRetry(f"there is no skill {package}; use one of {', '.join(self._skills)}")
+        try:
+            yield self._skills[package]
+        except NotFound as error:
+            raise ModelRetry(error.message) from None

@@ -1,0 +1,132 @@
+"""What other installers read: Agent Skills discovery indexes, and Claude Code marketplaces."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from skillsync_registry.accounts.access import ANONYMOUS, Viewer, get_namespace
+from skillsync_registry.api.context import Caller, TheRegistry
+from skillsync_registry.packages import reading
+from skillsync_registry.registry import Registry, served_archive
+from skillsync_registry.storage.tables import Release
+from skillsync_schemas.adapters.portable import PLUGIN_KINDS, plugin_tarball, skill_zip
+from skillsync_schemas.errors import NotFound
+from skillsync_schemas.formats.archive import sha256
+from skillsync_schemas.names import short_name
+from skillsync_schemas.text import shorten
+from skillsync_web.visit import origin_of
+
+INDEX = "/.well-known/agent-skills/index.json"
+SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+MAX_DESCRIPTION = 1_024
+"""In UTF-16 units. `skills` passes over an entry with a longer one, and says nothing."""
+router = APIRouter(include_in_schema=False)
+_zip_digests: dict[str, str] = {}
+
+
+def _route(path: str) -> Callable[[Callable[..., Any]], Any]:
+    return router.api_route(path, methods=["GET", "HEAD"])
+
+
+@_route(INDEX)
+def public_skills(registry: TheRegistry, _viewer: Caller, request: Request) -> dict[str, Any]:
+    """An index has no namespaces. A name that two of them use is left out, so that neither can pose as the other."""
+    with registry.database.read() as session:
+        releases = reading.latest_releases(session, ANONYMOUS, ["skill"])
+    uses = Counter(short_name(each.package) for each in releases)
+    return _index(registry, request, [each for each in releases if uses[short_name(each.package)] == 1])
+
+
+@_route("/{namespace}" + INDEX)
+def namespace_skills(
+    registry: TheRegistry, viewer: Caller, request: Request, namespace: str
+) -> dict[str, Any]:
+    with registry.database.read() as session:
+        get_namespace(session, viewer, namespace)
+        releases = reading.latest_releases(session, viewer, ["skill"], namespace)
+    return _index(registry, request, releases)
+
+
+@_route("/{namespace}/{spec}" + INDEX)
+def one_skill(
+    registry: TheRegistry, viewer: Caller, request: Request, namespace: str, spec: str
+) -> dict[str, Any]:
+    return _index(registry, request, [_release(registry, viewer, namespace, spec, ("skill",))])
+
+
+@_route("/{namespace}/{spec}/skill.zip")
+def skill_archive(registry: TheRegistry, viewer: Caller, namespace: str, spec: str) -> Response:
+    release = _release(registry, viewer, namespace, spec, ("skill",))
+    registry.downloads.add(release.package)
+    return Response(skill_zip(registry.open(release)), media_type="application/zip")
+
+
+@_route("/{namespace}/marketplace.json")
+def marketplace(registry: TheRegistry, viewer: Caller, request: Request, namespace: str) -> dict[str, Any]:
+    with registry.database.read() as session:
+        description = get_namespace(session, viewer, namespace).description
+        releases = reading.latest_releases(session, viewer, PLUGIN_KINDS, namespace)
+    plugins = [
+        {
+            "name": short_name(each.package),
+            "version": each.version,
+            "description": each.description,
+            "keywords": each.tags,
+            "homepage": f"{origin_of(request)}/{each.package}",
+            "source": {"source": "npm", "package": _address(request, each, "plugin.tgz")},
+        }
+        for each in releases
+    ]
+    return {
+        "name": namespace,
+        "owner": {"name": namespace},
+        "metadata": {"description": description},
+        "plugins": plugins,
+    }
+
+
+@_route("/{namespace}/{spec}/plugin.tgz")
+def plugin(registry: TheRegistry, viewer: Caller, namespace: str, spec: str) -> Response:
+    release = _release(registry, viewer, namespace, spec, PLUGIN_KINDS)
+    registry.downloads.add(release.package)
+    return Response(plugin_tarball(registry.open(release), release.version), media_type="application/gzip")
+
+
+def _release(
+    registry: Registry, viewer: Viewer, namespace: str, spec: str, kinds: tuple[str, ...]
+) -> Release:
+    name, _, version = f"{namespace}/{spec}".partition("@")
+    with registry.database.read() as session:
+        release = reading.get_release(session, viewer, name, version or None)
+    served_archive(release)
+    if release.kind not in kinds or release.state != "published":
+        raise NotFound(f"{name} {release.version} is not a published {' or '.join(kinds)}")
+    return release
+
+
+def _address(request: Request, release: Release, file: str) -> str:
+    return f"{origin_of(request)}/{release.package}@{release.version}/{file}"
+
+
+def _index(registry: Registry, request: Request, releases: list[Release]) -> dict[str, Any]:
+    for each in releases:
+        if each.digest not in _zip_digests:
+            _zip_digests[each.digest] = sha256(skill_zip(registry.open(each)))
+    skills = [
+        {
+            "name": short_name(each.package),
+            "type": "archive",
+            "description": _fitted(each.description),
+            "url": _address(request, each, "skill.zip"),
+            "digest": _zip_digests[each.digest],
+        }
+        for each in releases
+    ]
+    return {"$schema": SCHEMA, "skills": skills}
+
+
+def _fitted(description: str) -> str:
+    doubles = sum(ord(letter) > 0xFFFF for letter in description[:MAX_DESCRIPTION])
+    return shorten(description, max(MAX_DESCRIPTION - doubles, MAX_DESCRIPTION // 2))
