@@ -28,20 +28,20 @@ class Pin(Protocol):
 
 
 Pinned = TypeVar("Pinned", bound=Pin)
+ARCHIVES, RESULTS = "archives-v1", "evals-v1"
 MEMORY_BYTES = 32 * 1024 * 1024
 """This much stays unpacked between the plan and the apply. The rest is unpacked twice."""
 
 
-def cache_folder() -> Path:
-    root = os.environ.get("SKILLSYNC_CACHE_DIR") or user_cache_path("skillsync", appauthor=False)
-    return Path(root) / "archives-v1"
+def cache_root() -> Path:
+    return Path(os.environ.get("SKILLSYNC_CACHE_DIR") or user_cache_path("skillsync", appauthor=False))
 
 
 def prune(unused_days: float) -> tuple[int, int]:
-    """Delete what no pull has used for so long; return how many files and bytes that was."""
+    """Delete what no command has used for so long; return how many files and bytes that was."""
     cutoff = time.time() - unused_days * 86_400
     sizes = []
-    for path in cache_folder().glob("*"):
+    for path in [path for folder in (ARCHIVES, RESULTS) for path in (cache_root() / folder).glob("*")]:
         with suppress(FileNotFoundError):
             if (info := path.stat()).st_mtime <= cutoff:
                 path.unlink()
@@ -54,7 +54,7 @@ class Store:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._folder = cache_folder()
+        self._folder = cache_root() / ARCHIVES
         self._opened: dict[str, Package] = {}
         self._room = MEMORY_BYTES
 

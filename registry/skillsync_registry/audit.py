@@ -13,7 +13,14 @@ from skillsync_registry.storage.tables import AuditEvent, Namespace, Revision, U
 from skillsync_schemas.api import AuditQuery, Event
 from skillsync_schemas.errors import Forbidden
 
-_ONLY_ADDING = {"version.publish", "version.propose", "token.create", "user.add", "channel.promote"}
+_ONLY_ADDING = {
+    "report.attach",
+    "version.publish",
+    "version.propose",
+    "token.create",
+    "user.add",
+    "channel.promote",
+}
 
 
 def record(

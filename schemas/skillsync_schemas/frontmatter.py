@@ -1,5 +1,6 @@
 """Markdown with YAML frontmatter, read as its author meant it and edited without reformatting."""
 
+import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import yaml
 
 from skillsync_schemas.errors import Invalid, TooLarge
 from skillsync_schemas.limits import MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH
-from skillsync_schemas.text import line_at, newline_of, one_line
+from skillsync_schemas.text import decode, line_at, newline_of, one_line
 
 # The base loader builds only strings, lists and maps, so `version: 1.10` keeps its zero.
 _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -202,3 +203,15 @@ def _mend_nested(line: str) -> str:
     if not found or _read_yaml(line) is not NotImplemented:
         return line
     return found[1] + quoted(found[2]) + found[3]
+
+
+def with_body(data: bytes, body: str, file: str) -> bytes:
+    """The file with another body, in its own line endings. All above the body stays as it is."""
+    text = decode(data, file)
+    old = parse(text, file).body.encode()
+    head = data[: len(data) - len(old)]
+    return (
+        head
+        + b"\n" * (bool(head.strip(codecs.BOM_UTF8)) and not head.endswith(b"\n"))
+        + body.replace("\n", newline_of(text)).encode()
+    )

@@ -73,7 +73,7 @@ def text_for_model(skill: Skill) -> str:
     if (more := len(others) - MAX_LISTED_FILES) > 0:
         others[MAX_LISTED_FILES:] = [f"- and {more} more"]
     files = ["", "Its other files, which you can read but not run:", *others] if others else []
-    return "\n".join([f"Skill {skill.package} {skill.version}", "", skill.text.strip(), *files])
+    return "\n".join([f"Skill {skill.package} {skill.version}".rstrip(), "", skill.text.strip(), *files])
 
 
 def file_for_model(skill: Skill, path: str, offset: int) -> str:

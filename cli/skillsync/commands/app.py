@@ -18,6 +18,7 @@ _COMMANDS = {
         "maintain": "restore cache",
     },
     "Find and publish": {"browse": "search info", "authoring": "new validate publish"},
+    "Measure a skill": {"evals": "eval_", "improve": "improve"},
     "Control what ships": {"lifecycle": "review promote yank block deprecate", "oversight": "usage audit"},
     "Move in and out": {"importing": "import_", "exporting": "export"},
     "Sign in": {"account": "login logout whoami", "users": "token"},

@@ -7,7 +7,7 @@ import typer
 from skillsync import terminal
 from skillsync.commands import options
 from skillsync.commands.options import Json, RegistryUrl
-from skillsync.commands.presenting import show_diff
+from skillsync.commands.presenting import show_diff, show_report
 from skillsync_schemas import api
 from skillsync_schemas.names import check_name
 from skillsync_schemas.text import count, shorten
@@ -50,7 +50,7 @@ def list_reviews(registry: RegistryUrl = None, as_json: Json = False) -> None:
 
 @review.command("show")
 def show_review(release: Release, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Show a version's findings, and its diff from the latest published one."""
+    """Show a version's findings and reports, and its diff from the latest published one."""
     package, version = options.split_version(release, required=True)
     found = options.connect(registry).ask(api.Review, "GET", f"/packages/{package}/{version}/review")
     if as_json:
@@ -62,6 +62,9 @@ def show_review(release: Release, registry: RegistryUrl = None, as_json: Json = 
         terminal.out(line)
     for finding in found.findings:
         terminal.out(("red" if finding.blocking else "yellow", f"{finding.rule}: "), str(finding))
+    for report in found.reports:
+        terminal.out(("bold", f"{report.version} with {report.model}"), f", attached by {report.attached_by}")
+        show_report(report)
     for file in found.diff:
         show_diff(file)
 
@@ -127,13 +130,20 @@ def promote(
         str, typer.Argument(help="Such as stable or beta.", callback=options.checked(check_channel))
     ],
     undo: Annotated[bool, typer.Option("--undo", help="Remove the channel.")] = False,
+    override: Annotated[
+        str, typer.Option(metavar="REASON", help="As an owner, go past the gate.", show_default=False)
+    ] = "",
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
     """Point a channel at a version, forward or back."""
     package, version = options.split_version(release, required=not undo)
-    to = api.Promotion(version=version) if version and not undo else None
-    options.connect(registry).call("PUT" if to else "DELETE", f"/packages/{package}/channels/{channel}", to)
+    to = api.Promotion(version=version, override=override) if version and not undo else None
+    client, path = options.connect(registry), f"/packages/{package}/channels/{channel}"
+    if to:
+        client.call("PUT", path, to)
+    else:
+        client.call("DELETE", path, override=override or None)
     message = f"{package} {channel} is now {version}." if to else f"{package} no longer has {channel}."
     options.done(as_json, {"package": package, "channel": channel, "version": to and to.version}, message)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skillsync import terminal
-from skillsync.cache import cache_folder, prune
+from skillsync.cache import cache_root, prune
 from skillsync.commands import options
 from skillsync.commands.options import Global, Json
 from skillsync.sync.backups import list_backups
@@ -72,6 +72,6 @@ def prune_cache(
 def show_cache_folder(as_json: Json = False) -> None:
     """Print where the cache is."""
     if as_json:
-        terminal.out_json({"path": str(cache_folder().parent)})
+        terminal.out_json({"path": str(cache_root())})
     else:
-        terminal.out(str(cache_folder().parent))
+        terminal.out(str(cache_root()))

@@ -16,6 +16,9 @@ Visibility = Annotated[
     typer.Option(help="Who sees it: anyone, anyone signed in (the default), or members."),
 ]
 Review = Annotated[Literal["on", "off"] | None, typer.Option(help="Whether each version needs approval.")]
+Gate = Annotated[
+    Literal["on", "off"] | None, typer.Option(help="Whether a skill needs a report to become stable.")
+]
 Description = Annotated[str | None, typer.Option(help="Shown on its page.")]
 
 
@@ -25,12 +28,13 @@ def create_namespace(
     visibility: Visibility = None,
     description: Description = None,
     review: Review = None,
+    gate: Gate = None,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
     """Create a namespace."""
     new = api.NewNamespace(
-        name=name, visibility=visibility, description=description, review=review == "on" if review else None
+        name=name, visibility=visibility, description=description, review=_is_on(review), gate=_is_on(gate)
     )
     made = options.connect(registry).ask(api.NamespaceInfo, "POST", "/namespaces", new)
     options.done(as_json, made.model_dump(), f"Created {name} ({_terms(made)}).")
@@ -42,12 +46,13 @@ def set_namespace(
     visibility: Visibility = None,
     description: Description = None,
     review: Review = None,
+    gate: Gate = None,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
     """Change a namespace's settings."""
     settings = api.NamespaceSettings(
-        visibility=visibility, description=description, review=review == "on" if review else None
+        visibility=visibility, description=description, review=_is_on(review), gate=_is_on(gate)
     )
     changed = options.connect(registry).ask(api.NamespaceInfo, "PATCH", f"/namespaces/{name}", settings)
     options.done(as_json, changed.model_dump(), f"{name} is {_terms(changed)}.")
@@ -62,8 +67,12 @@ def list_namespaces(registry: RegistryUrl = None, as_json: Json = False) -> None
     )
 
 
+def _is_on(switch: str | None) -> bool | None:
+    return switch == "on" if switch else None
+
+
 def _terms(namespace: api.NamespaceInfo) -> str:
-    return namespace.visibility + ", with review" * namespace.review
+    return namespace.visibility + ", with review" * namespace.review + ", gated" * namespace.gate
 
 
 @member.command("list")

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from skillsync import terminal
 from skillsync.authoring.publishing import Result
+from skillsync_schemas.api import Report
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.diffs import FileDiff
+from skillsync_schemas.evals.scores import arm_name, percent, points, summarise
 from skillsync_schemas.text import count, reveal
 
 _SIGNS = {"published": ("green", " + "), "pending": ("yellow", " ? ")}
@@ -50,6 +52,24 @@ def located(finding: Finding, package_path: str) -> str:
     return str(
         replace(finding, file=package_path if is_the_file else os.path.join(package_path, finding.file))
     )
+
+
+def show_report(report: Report) -> None:
+    summary, rows = summarise(report), []
+    for arm, rate in summary.pass_rates.items():
+        tokens = f"{count(report.tokens[arm], 'token')} an answer" if arm in report.tokens else ""
+        gain = f"gain: {points(summary.differences[arm])}" if arm in summary.differences else ""
+        rows.append([f"  {arm_name(report, arm)}", percent(rate).rjust(5), tokens, gain])
+    if report.triggers:
+        rows.append(
+            [
+                "  triggers",
+                percent(report.triggers.accuracy).rjust(5),
+                f"of {count(report.triggers.runs, 'run')}",
+                "",
+            ]
+        )
+    terminal.table(rows, cut=False)
 
 
 def show_diff(file: FileDiff) -> None:

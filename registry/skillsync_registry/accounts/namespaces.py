@@ -38,6 +38,7 @@ def create_namespace(
         new.name,
         visibility=namespace.visibility,
         review=namespace.review,
+        gate=namespace.gate,
     )
     return namespace
 

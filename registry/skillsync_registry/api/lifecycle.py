@@ -1,10 +1,12 @@
-"""Routes that change what becomes of a package: channels, reviews, yanks, blocks and deprecation."""
+"""Routes that change what becomes of a package: channels, reports, reviews, yanks, blocks and deprecation."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-from skillsync_registry.api.context import PackageInPath, SignedIn, TheRegistry
+from fastapi import APIRouter, Query
+
+from skillsync_registry.api.context import Caller, PackageInPath, SignedIn, TheRegistry
 from skillsync_registry.api.packages import PACKAGE
-from skillsync_registry.packages import lifecycle, reviews
+from skillsync_registry.packages import channels, lifecycle, reading, reports, reviews
 from skillsync_schemas import api
 from skillsync_schemas.versions import ChannelName, VersionText
 
@@ -15,16 +17,32 @@ router = APIRouter()
 def promote(
     registry: TheRegistry, viewer: SignedIn, package: PackageInPath, channel: ChannelName, to: api.Promotion
 ) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_channel(session, viewer, package, channel, to.version)
+    channels.set_channel(registry, viewer, package, channel, to.version, to.override)
 
 
 @router.delete(PACKAGE + "/channels/{channel}", status_code=204)
 def remove_channel(
-    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, channel: ChannelName
+    registry: TheRegistry,
+    viewer: SignedIn,
+    package: PackageInPath,
+    channel: ChannelName,
+    why: Annotated[api.Override, Query()],
 ) -> None:
-    with registry.database.write() as session:
-        lifecycle.set_channel(session, viewer, package, channel, None)
+    channels.set_channel(registry, viewer, package, channel, None, why.override)
+
+
+@router.get(PACKAGE + "/reports")
+def list_reports(registry: TheRegistry, viewer: Caller, package: PackageInPath) -> api.Reports:
+    with registry.database.read() as session:
+        return api.Reports(reports=reports.reports_of(session, reading.history(session, viewer, package)))
+
+
+@router.post(PACKAGE + "/{version}/reports")
+def attach_report(
+    registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText, report: api.Report
+) -> api.AttachedReport:
+    """It must be about this version's content and suite."""
+    return reports.attach(registry, viewer, package, version, report)
 
 
 @router.put(PACKAGE + "/deprecation", status_code=204)
@@ -49,7 +67,7 @@ def list_reviews(registry: TheRegistry, viewer: SignedIn) -> api.Proposals:
 def review(
     registry: TheRegistry, viewer: SignedIn, package: PackageInPath, version: VersionText
 ) -> api.Review:
-    """Its findings, and its diff from the latest published version."""
+    """Its findings and reports, and its diff from the latest published version."""
     return reviews.review(registry, viewer, package, version)
 
 

@@ -8,9 +8,9 @@ from skillsync_registry import audit
 from skillsync_registry.accounts.access import Viewer, require_role
 from skillsync_registry.packages.dependencies import check_dependencies
 from skillsync_registry.packages.reading import get_release, latest_of, listings_named
-from skillsync_registry.storage.tables import Channel, Dependent, Listing, Namespace, Release
+from skillsync_registry.storage.tables import Dependent, Listing, Release
 from skillsync_schemas.api import Deprecation, Role, State
-from skillsync_schemas.errors import Conflict, Forbidden, Invalid, NotFound
+from skillsync_schemas.errors import Conflict, Forbidden, Invalid
 from skillsync_schemas.names import namespace_of
 
 Move = Literal["approve", "reject", "yank", "unyank", "block", "unblock"]
@@ -117,27 +117,3 @@ def set_deprecated(session: Session, viewer: Viewer, package: str, deprecation: 
     listing.deprecated, listing.successor = deprecation.reason if deprecation else None, successor or None
     action, details = ("deprecate", deprecation.model_dump()) if deprecation else ("undeprecate", {})
     audit.record(session, viewer, f"package.{action}", package, namespace_of(package), **details)
-
-
-def promoter(namespace: Namespace) -> Role:
-    return "reviewer" if namespace.review else "publisher"
-
-
-def set_channel(session: Session, viewer: Viewer, package: str, channel: str, version: str | None) -> None:
-    """Point a channel at a version, forward or back, or with None remove it."""
-    home = require_role(session, viewer, namespace_of(package), "reader")
-    require_role(session, viewer, home.name, promoter(home))
-    release = get_release(session, viewer, package, version)
-    row = session.get(Channel, (package, channel))
-    details = {"channel": channel, "previous": row and row.version}
-    if version is None:
-        if not row:
-            raise NotFound(f"{package} has no channel {channel}")
-        session.delete(row)
-        audit.record(session, viewer, "channel.remove", package, home.name, **details)
-    elif release.state != "published":
-        message = f"{package} {version} is {release.state}, and only a published version can be promoted"
-        raise Conflict(message, code="wrong-state")
-    elif not row or row.version != version:
-        session.merge(Channel(package=package, name=channel, version=version))
-        audit.record(session, viewer, "channel.promote", f"{package}@{version}", home.name, **details)

@@ -4,6 +4,7 @@ from sqlmodel import Session, col
 
 from skillsync_registry.accounts.access import Viewer
 from skillsync_registry.packages.reading import get_release, history, latest_of, releases
+from skillsync_registry.packages.reports import reports_of
 from skillsync_registry.registry import Registry
 from skillsync_registry.storage.tables import Release
 from skillsync_schemas.api import Proposal, Review
@@ -21,10 +22,12 @@ def review(registry: Registry, viewer: Viewer, package: str, version: str) -> Re
     with registry.database.read() as session:
         release = get_release(session, viewer, package, version)
         base = latest_of(each for each in history(session, viewer, package) if each.version != version)
+        reports = reports_of(session, [release, base] if base else [release])
     new, old = registry.open(release), registry.open(base) if base else None
     return Review(
         **release.model_dump(),
         base=base.version if base else None,
         diff=list(diff_files(old.files if old else {}, new.files)),
         new_abilities=abilities_of(new).beyond(abilities_of(old) if old else None),
+        reports=reports,
     )

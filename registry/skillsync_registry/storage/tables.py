@@ -71,6 +71,7 @@ class Namespace(Table, table=True):
     visibility: str = "internal"
     description: str = ""
     review: bool = False
+    gate: bool = False
     created_at: datetime = Field(default_factory=now)
 
 
@@ -131,6 +132,19 @@ class Channel(Table, table=True):
     package: str = Field(foreign_key="package.name", primary_key=True)
     name: str = Field(primary_key=True)
     version: str
+
+
+class EvalReport(Table, table=True):
+    """It belongs to content, under whichever version numbers that has."""
+
+    __tablename__ = "eval_report"
+
+    id: int = Field(default=None, primary_key=True)
+    package: str = Field(foreign_key="package.name", index=True)
+    digest: str
+    report: dict[str, Any] = Field(sa_type=JSON)
+    attached_by: str = Field(foreign_key="account.name")
+    attached_at: datetime = Field(default_factory=now)
 
 
 class Installation(Table, table=True):

@@ -96,6 +96,7 @@ class NamespaceSettings(Body):
     visibility: Visibility | None = None
     description: str | None = Field(default=None, max_length=500)
     review: bool | None = Field(default=None, description="Whether each version needs a reviewer's approval.")
+    gate: bool | None = Field(default=None, description="Whether a skill needs a report to become stable.")
 
 
 class NewNamespace(NamespaceSettings):
@@ -107,6 +108,7 @@ class NamespaceInfo(Body):
     visibility: str
     description: str
     review: bool
+    gate: bool
 
 
 class Namespaces(Body):

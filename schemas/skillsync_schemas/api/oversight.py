@@ -7,6 +7,7 @@ from pydantic import Field
 
 from skillsync_schemas.api.base import MAX_BATCH, MAX_INTEGER, Body
 from skillsync_schemas.api.packages import Reason
+from skillsync_schemas.api.reports import AttachedReport
 from skillsync_schemas.authoring.findings import Finding
 from skillsync_schemas.diffs import FileDiff
 from skillsync_schemas.formats.archive import Digest
@@ -31,6 +32,7 @@ class Review(Proposal):
     base: str | None = Field(description="The published version that it is compared with.")
     diff: list[FileDiff]
     new_abilities: list[str]
+    reports: list[AttachedReport] = Field(description="Those of this version, then those of `base`.")
 
 
 class Verdict(Reason):

@@ -132,5 +132,11 @@ class Deprecation(Reason):
     successor: PackageName | None = None
 
 
-class Promotion(Body):
+class Override(Body):
+    override: str = Field(
+        default="", max_length=MAX_NOTES_LENGTH, description="An owner's reason for going past the gate."
+    )
+
+
+class Promotion(Override):
     version: VersionText

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from skillsync_registry.accounts.access import require_role
-from skillsync_registry.packages import lifecycle, reviews
-from skillsync_schemas.api import Deprecation, Verdict
+from skillsync_registry.packages import channels, lifecycle, reviews
+from skillsync_schemas.api import Deprecation, Override, Verdict
 from skillsync_schemas.versions import check_channel
 from skillsync_web.forms import Field, filled_in
 from skillsync_web.pages.package import ThePackage
@@ -31,9 +31,8 @@ def manage(visit: UserVisit, shown: ThePackage) -> Response:
         for action, transition in lifecycle.TRANSITIONS.items()
         if shown.release.state in transition.starts and visit.viewer.has_role(home.name, transition.role)
     }
-    return shown.page(
-        "manage", allowed=allowed, may_promote=visit.viewer.has_role(home.name, lifecycle.promoter(home))
-    )
+    may_promote = visit.viewer.has_role(home.name, channels.promoter(home))
+    return shown.page("manage", allowed=allowed, may_promote=may_promote, gate=home.gate)
 
 
 @router.post("/state")
@@ -50,10 +49,16 @@ def move(
 
 
 @router.post("/channels")
-def promote(visit: UserVisit, shown: ThePackage, channel: Field, remove: Field = "") -> Response:
+def promote(
+    visit: UserVisit,
+    shown: ThePackage,
+    channel: Field,
+    why: Annotated[Override, filled_in(Override)],
+    remove: Field = "",
+) -> Response:
     package, version = shown.release.package, None if remove else shown.release.version
-    with visit.registry.database.write() as session:
-        lifecycle.set_channel(session, visit.viewer, package, check_channel(channel.strip().lower()), version)
+    channel = check_channel(channel.strip().lower())
+    channels.set_channel(visit.registry, visit.viewer, package, channel, version, why.override)
     return visit.redirect(f"/{package}/versions")
 
 

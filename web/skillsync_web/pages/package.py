@@ -10,6 +10,7 @@ from markupsafe import Markup
 from skillsync_registry.accounts.access import get_namespace
 from skillsync_registry.packages import reading
 from skillsync_registry.packages.downloads import daily_downloads
+from skillsync_registry.packages.reports import reports_of
 from skillsync_registry.search.index import SearchUnavailable
 from skillsync_registry.search.service import similar
 from skillsync_registry.storage.tables import Listing, Release
@@ -24,6 +25,7 @@ from skillsync_web.views.code import file_lines
 from skillsync_web.views.diffs import compare
 from skillsync_web.views.facts import context_cost, landing_places
 from skillsync_web.views.markdown import render_markdown
+from skillsync_web.views.reports import charts
 from skillsync_web.visit import AnyVisit, Visit
 
 CHART_DAYS = 30
@@ -96,6 +98,7 @@ def overview(shown: ThePackage) -> Response:
     with visit.registry.database.read() as session:
         downloads = daily_downloads(session, package.name, CHART_DAYS)
         is_public = get_namespace(session, visit.viewer, shown.listing.namespace).visibility == "public"
+        reports = reports_of(session, [shown.release])
     is_latest = shown.release.version == shown.listing.version
     try:
         alike = similar(visit.registry, visit.viewer, package.name, package.description, 4)
@@ -110,6 +113,7 @@ def overview(shown: ThePackage) -> Response:
         downloads=downloads,
         clients=other_clients(shown.release, visit.origin, is_public=is_public, is_latest=is_latest),
         similar=alike,
+        report=next(iter(reports), None),
     )
 
 
@@ -147,6 +151,13 @@ def raw(shown: ThePackage, file: str) -> Response:
 @router.get("/versions")
 def versions(shown: ThePackage) -> Response:
     return shown.page("versions")
+
+
+@router.get("/evals")
+def evals(shown: ThePackage) -> Response:
+    with shown.visit.registry.database.read() as session:
+        reports = reports_of(session, shown.history)
+    return shown.page("evals", reports=reports, charts=charts(reports))
 
 
 @router.get("/diff")

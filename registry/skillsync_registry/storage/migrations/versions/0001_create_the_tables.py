@@ -41,6 +41,7 @@ def upgrade() -> None:
         sa.Column("visibility", sa.String(), nullable=False),
         sa.Column("description", sa.String(), nullable=False),
         sa.Column("review", sa.Boolean(), nullable=False),
+        sa.Column("gate", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_namespace")),
     )
@@ -181,3 +182,18 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_release_published_at"), ["published_at"], unique=False)
 
     # ### end Alembic commands ###
+
+    op.create_table(
+        "eval_report",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("package", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.Column("attached_by", sa.String(), nullable=False),
+        sa.Column("attached_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["attached_by"], ["account.name"], name=op.f("fk_eval_report_attached_by")),
+        sa.ForeignKeyConstraint(["package"], ["package.name"], name=op.f("fk_eval_report_package")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_eval_report")),
+    )
+    with op.batch_alter_table("eval_report", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_eval_report_package"), ["package"], unique=False)

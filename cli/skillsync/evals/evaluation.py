@@ -1,0 +1,61 @@
+"""A whole evaluation, and its report."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from skillsync.evals.runner import Fired, Runner, Trial, runnable
+from skillsync_schemas import api
+from skillsync_schemas.evals.suite import Suite
+from skillsync_schemas.package import Package
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    report: api.Report
+    trials: dict[api.Arm, list[Trial]]
+    fired: list[Fired]
+
+    @property
+    def unscored(self) -> list[str]:
+        """The cases that were run, and lack a score in some arm."""
+        tried = {trial.case for arm in self.trials.values() for trial in arm}
+        return [
+            case.id for case in self.report.cases if case.id in tried and len(case.scores) < len(self.trials)
+        ]
+
+    @property
+    def errors(self) -> list[str]:
+        runs: list[Trial | Fired] = [*(trial for arm in self.trials.values() for trial in arm), *self.fired]
+        return [run.error for run in runs if run.error]
+
+
+async def evaluate(
+    runner: Runner, package: Package, suite: Suite, baseline: tuple[str, Package] | None
+) -> Evaluation:
+    arms: dict[api.Arm, Package | None] = {"with_skill": package, "without_skill": None}
+    if baseline:
+        arms["baseline"] = baseline[1]
+    cases = runnable(suite.cases)
+    trials = dict(zip(arms, await runner.cases(list(arms.values()), cases, "Cases"), strict=True))
+    fired = await runner.triggers(package, suite.triggers)
+
+    scores = {case.id: api.CaseScores(id=case.id, digest=case.digest, scores={}) for case in suite.cases}
+    for arm, runs in trials.items():
+        for trial in runs:
+            if trial.score is not None:
+                scores[trial.case].scores.setdefault(arm, []).append(trial.score)
+    tokens = {arm: [trial.answer.tokens for trial in runs if trial.answer] for arm, runs in trials.items()}
+    right = [each.loaded == each.should_trigger for each in fired if not each.error]
+    report = api.Report(
+        digest=package.digest,
+        suite=suite.digest,
+        model=runner.settings.model,
+        judge=runner.settings.grader[0] if any(case.needs_judge for case in cases) else None,
+        baseline=api.Baseline(version=baseline[0], digest=baseline[1].digest) if baseline else None,
+        cases=list(scores.values()),
+        triggers=api.TriggerScore(accuracy=fmean(right), runs=len(right)) if right else None,
+        tokens={arm: round(fmean(used)) for arm, used in tokens.items() if used},
+    )
+    evaluation = Evaluation(report, trials, fired)
+    report.errors = len(evaluation.errors)
+    return evaluation

@@ -1,0 +1,26 @@
+"""How an evaluation is run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    base_url: str | None
+    judge: str | None
+    judge_base_url: str | None
+    runs: int
+    concurrency: int
+    max_requests: int
+    max_tokens: int
+    answer_tokens: int
+    fresh: bool
+
+    @property
+    def solver(self) -> tuple[str, str | None]:
+        return self.model, self.base_url
+
+    @property
+    def grader(self) -> tuple[str, str | None]:
+        """A judge that is named is at its own provider, unless it too is given an address."""
+        return self.judge or self.model, self.judge_base_url or (None if self.judge else self.base_url)

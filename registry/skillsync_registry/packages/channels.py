@@ -1,0 +1,73 @@
+"""Channels: names such as `stable` that point at a version."""
+
+from sqlmodel import Session
+
+from skillsync_registry import audit
+from skillsync_registry.accounts.access import Viewer, require_role
+from skillsync_registry.packages.gate import GATED_CHANNEL, check_gate
+from skillsync_registry.packages.reading import get_release
+from skillsync_registry.registry import Registry
+from skillsync_registry.storage.tables import Channel, Namespace, Release
+from skillsync_schemas.api import Role
+from skillsync_schemas.errors import Conflict, NotFound
+from skillsync_schemas.names import namespace_of
+
+
+def promoter(namespace: Namespace) -> Role:
+    return "reviewer" if namespace.review else "publisher"
+
+
+def set_channel(
+    registry: Registry, viewer: Viewer, package: str, channel: str, version: str | None, override: str = ""
+) -> None:
+    """Point a channel at a version, forward or back, or with None remove it."""
+    with registry.database.write() as session:
+        home = require_role(session, viewer, namespace_of(package), "reader")
+        require_role(session, viewer, home.name, promoter(home))
+        release = get_release(session, viewer, package, version)
+        row = session.get(Channel, (package, channel))
+        if version is None and not row:
+            raise NotFound(f"{package} has no channel {channel}")
+        if version and release.state != "published":
+            message = f"{package} {version} is {release.state}, and only a published version can be promoted"
+            raise Conflict(message, code="wrong-state")
+        if row and row.version == version:
+            return
+
+        subject = f"{package}@{version}" if version else package
+        if home.gate and channel == GATED_CHANNEL:
+            stable = get_release(session, viewer, package, row.version) if row else None
+            _pass_gate(
+                registry, session, viewer, subject, release if version else None, stable, override.strip()
+            )
+        details = {"channel": channel, "previous": row and row.version}
+        if version:
+            session.merge(Channel(package=package, name=channel, version=version))
+        else:
+            session.delete(row)
+        audit.record(
+            session, viewer, "channel.promote" if version else "channel.remove", subject, home.name, **details
+        )
+
+
+def _pass_gate(
+    registry: Registry,
+    session: Session,
+    viewer: Viewer,
+    subject: str,
+    new: Release | None,
+    stable: Release | None,
+    override: str,
+) -> None:
+    home = namespace_of(subject)
+    try:
+        check_gate(registry, session, new, stable)
+    except Conflict as refusal:
+        if not override:
+            way_past = f"an owner of {home} can override the gate, with a reason (`--override`)"
+            hint = f"{refusal.hint}; or {way_past}" if refusal.hint else way_past
+            raise Conflict(f"the gate refuses it: {refusal.message}", hint=hint, code=refusal.code) from None
+        require_role(session, viewer, home, "owner")
+        audit.record(
+            session, viewer, "gate.override", subject, home, reason=override, refusal=refusal.message
+        )

@@ -1,0 +1,92 @@
+"""Whether the reports show a version to be fit for the stable channel."""
+
+from collections.abc import Collection
+from statistics import fmean
+
+from sqlmodel import Session
+
+from skillsync_registry.packages.reports import reports_of
+from skillsync_registry.registry import Registry
+from skillsync_registry.storage.tables import Release
+from skillsync_schemas.api import Report
+from skillsync_schemas.errors import Conflict, Invalid
+from skillsync_schemas.evals.scores import NOISE, by_case, percent
+from skillsync_schemas.evals.suite import CASES_FILE, read_suite
+from skillsync_schemas.text import count, shorten
+
+GATED_CHANNEL = "stable"
+Scores = dict[str, float]
+
+
+def check_gate(registry: Registry, session: Session, new: Release | None, stable: Release | None) -> None:
+    """Raise the reason why `new` cannot take the place of `stable`. With None, the channel would be removed."""
+    if stable and stable.state == "blocked":  # nobody can run it, and its users need a way off it
+        stable = None
+    if "skill" not in {release.kind for release in (new, stable) if release}:
+        return
+    if not new:
+        raise Conflict("without a stable version, the next one would be compared with nothing", code="gate")
+    if stable and stable.digest == new.digest:
+        return
+
+    cases, standard = _cases(registry, new), _cases(registry, stable) if stable else {}
+    if stable and (lost := [name for digest, name in standard.items() if digest not in cases]):
+        raise Conflict(
+            f"{new.version} drops or changes {count(len(lost), 'case')} of the suite of {stable.version} "
+            f"({shorten(', '.join(lost), 200)})",
+            hint="a suite may only grow: put them back as they were",
+            code="gate-other-suite",
+        )
+    if not cases:
+        message = f"{new.version} has no cases that can be read in {CASES_FILE}"
+        raise Conflict(message, hint="publish a version with a suite", code="gate-no-report")
+
+    against = f" --against {GATED_CHANNEL}" if stable else ""
+    hint = f"run `skillsync eval PATH --model MODEL{against} --attach`"
+    if not (reports := _newest(session, new, cases)):
+        message = f"{new.version} has no report with a score for each of its cases"
+        raise Conflict(message, hint=hint, code="gate-no-report")
+    if not stable:
+        return
+    earlier = _newest(session, stable, standard)
+    pairs = [(report, theirs) for report in reports if (theirs := _stable_scores(report, stable, earlier))]
+    if not pairs:
+        message = f"no report compares {new.version} with {stable.version} on the same suite, model and judge"
+        raise Conflict(message, hint=hint, code="gate-no-comparison")
+    for report, theirs in pairs:
+        ours = by_case(report, "with_skill")
+        # The old cases count by themselves too, or a loss on them could hide among easy new ones.
+        for label, chosen in (("", theirs), (f" on the cases of {stable.version}", standard or theirs)):
+            after, before = (fmean(scores[case] for case in chosen) for scores in (ours, theirs))
+            if after < before - NOISE:
+                raise Conflict(
+                    f"{new.version} is worse than {stable.version}{label}: "
+                    f"{percent(after)} against {percent(before)}, with {report.model}",
+                    hint="mend the skill",
+                    code="gate-worse",
+                )
+
+
+def _cases(registry: Registry, release: Release) -> dict[str, str]:
+    """Their ids, by digest."""
+    try:
+        return {case.digest: case.id for case in read_suite(registry.open(release).files).cases}
+    except Invalid:
+        return {}
+
+
+def _newest(session: Session, release: Release, cases: Collection[str]) -> list[Report]:
+    """For each set of conditions, the last report that scores every case."""
+    whole = (
+        each for each in reports_of(session, [release]) if by_case(each, "with_skill").keys() == set(cases)
+    )
+    return list({report.conditions: report for report in reversed(list(whole))}.values())
+
+
+def _stable_scores(report: Report, stable: Release, earlier: list[Report]) -> Scores:
+    """From the same evaluation, if it ran the stable version too, or else from that version's own report."""
+    beside = by_case(report, "baseline")
+    ran_it = report.baseline and report.baseline.digest == stable.digest
+    if ran_it and beside.keys() == by_case(report, "with_skill").keys():
+        return beside
+    return next((by_case(each, "with_skill") for each in earlier if each.conditions == report.conditions), {})

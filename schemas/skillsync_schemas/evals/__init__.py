@@ -1,0 +1,1 @@
+"""Measuring a skill: what the client and the registry must agree on."""

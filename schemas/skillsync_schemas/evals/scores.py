@@ -1,0 +1,69 @@
+"""From the scores of runs to pass rates and differences. The case is the unit, as its runs are not independent."""
+
+from collections.abc import Sequence
+from math import sqrt
+from statistics import NormalDist, fmean, stdev
+from typing import get_args
+
+from skillsync_schemas.api import Arm, Difference, Report, Summary
+
+ARMS: tuple[Arm, ...] = get_args(Arm)
+NOISE = 1e-9
+"""Scores that are closer than this differ only by rounding."""
+
+
+def by_case(report: Report, arm: Arm) -> dict[str, float]:
+    """Mean scores, by the case's digest."""
+    return {case.digest: fmean(case.scores[arm]) for case in report.cases if case.scores.get(arm)}
+
+
+def summarise(report: Report) -> Summary:
+    arms = {arm: scores for arm in ARMS if (scores := by_case(report, arm))}
+    ours, differences = arms.get("with_skill", {}), {}
+    for arm, theirs in arms.items():
+        if arm != "with_skill" and (gaps := [ours[case] - theirs[case] for case in ours if case in theirs]):
+            differences[arm] = paired(gaps)
+    return Summary(pass_rates={arm: fmean(arms[arm].values()) for arm in arms}, differences=differences)
+
+
+def paired(gaps: Sequence[float]) -> Difference:
+    """Student's t interval, cut to what is possible."""
+    mean, cases = fmean(gaps), len(gaps)
+    if cases < 2:
+        return Difference(mean=mean, low=None, high=None, cases=cases)
+    margin = t_975(cases - 1) * stdev(gaps) / sqrt(cases)
+    return Difference(mean=mean, low=max(mean - margin, -1), high=min(mean + margin, 1), cases=cases)
+
+
+def t_975(freedom: int) -> float:
+    """From five degrees of freedom on, the Cornish-Fisher series is right to two decimals."""
+    if freedom < 5:
+        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
+    z = NormalDist().inv_cdf(0.975)
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def points(difference: Difference) -> str:
+    def signed(share: float) -> str:
+        return f"{round(share * 100):+d}".replace("+0", "0")
+
+    text = f"{signed(difference.mean)} points"
+    if difference.low is None or difference.high is None:
+        return f"{text} (one case, so no interval)"
+    return f"{text} (95% CI {signed(difference.low)} to {signed(difference.high)})"
+
+
+def arm_name(report: Report, arm: Arm) -> str:
+    if arm == "baseline" and report.baseline:
+        return f"with {report.baseline.version}"
+    return {"with_skill": "with the skill", "without_skill": "without it"}.get(arm, "with another version")
