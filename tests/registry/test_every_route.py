@@ -29,6 +29,7 @@ FOR_INSTALLERS = [
     f"{S}/skill.zip",
     f"{S}/plugin.tgz",
 ]
+REPORT = dict.fromkeys(("digest", "suite"), "sha256:" + "0" * 64) | {"model": "small", "cases": []}
 LOAD = {"name": "load_skill", "arguments": {"package": "{namespace}/demo", "version": "{version}"}}
 
 # For each route: the least role that may use it in a private namespace, and what to send. Strings are templates.
@@ -55,7 +56,9 @@ ROUTES = {
     f"GET {P}": ("reader",),
     f"GET {P}/{{version}}/archive": ("reader",),
     f"GET {P}/{{version}}/review": ("reader",),
+    f"GET {P}/reports": ("reader",),
     "POST /api/v1/packages": ("publisher",),
+    f"POST {P}/{{version}}/reports": ("publisher", REPORT),
     f"PUT {P}/channels/{{channel}}": ("publisher", {"version": "{version}"}),
     f"DELETE {P}/channels/{{channel}}": ("publisher",),
     f"PUT {P}/deprecation": ("publisher", WHY),
@@ -108,7 +111,7 @@ ROUTES = {
         f"GET {S}{tab}": ("reader",)
         for tab in ("", "/files", "/files/{file:path}", "/raw/{file:path}", "/review")
     },
-    **{f"GET {S}{tab}": ("reader",) for tab in ("/versions", "/dependencies")},
+    **{f"GET {S}{tab}": ("reader",) for tab in ("/versions", "/dependencies", "/evals")},
     f"GET {S}/diff": ("reader", {"from": "1.0.0", "to": "{version}"}),
     f"GET {S}/manage": ("publisher",),
     f"POST {S}/channels": ("publisher", {"channel": "beta"}),

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from skillsync_schemas.formats.archive import pack
 from tests.support.browser import PASSWORD, invitation
 from tests.support.server import as_files, skill_text, unique
+from tests.support.suites import attach, numbered
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 TEXT = "# Guide\n\nRead [the rules](docs/rules.md).\n\n![a dot](dot.gif)\n\n```python\nimport os\n```\n"
@@ -161,6 +162,34 @@ def test_publish_review_approve_and_promote(page, server, sign_in, cli, axe):
     page.get_by_role("button", name="Promote").click()
     expect(page.locator(".results .badge.channel")).to_have_text("stable")
     assert f"+ {ns}/deploy 0.1.0" in cli("add", f"{ns}/deploy@stable").out
+
+
+def test_reports_are_charted_and_an_owner_overrides_the_gate(page, server, sign_in, axe):
+    ns = server.namespace()
+    for version, scores in (("1.0.0", [1, 1]), ("1.1.0", [1, 0])):
+        server.skill(f"{ns}/demo", version, version, files=numbered(2))
+        attach(server, f"{ns}/demo", version, scores, model="<b>small</b>")
+    server.api("PUT", f"/packages/{ns}/demo/channels/stable", version="1.0.0")
+    sign_in(server.user(owner=ns)[0])
+    page.goto(f"/-/namespaces/{ns}")
+    page.get_by_label("Gate").select_option("A skill needs a report to become stable")
+    page.get_by_role("button", name="Save").click()
+
+    page.goto(f"/{ns}/demo")
+    page.get_by_role("link", name="Evals", exact=True).click()
+    expect(page.locator(".rates")).to_contain_text(
+        re.compile(r"<b>small</b>.*1.1.0\s*50%\s*1.0.0\s*100%", re.S)
+    )
+    assert axe(page) == []
+    page.goto(f"/{ns}/demo@1.1.0/review")
+    expect(page.locator("main")).to_contain_text("attached by admin")
+    page.get_by_role("link", name="Manage").click()
+    page.get_by_role("button", name="Promote").click()
+    expect(page.locator("main")).to_contain_text("1.1.0 is worse than 1.0.0: 50% against 100%")
+    page.goto(f"/{ns}/demo/manage")
+    page.get_by_label("Reason to override the gate").fill("the model changed")
+    page.get_by_role("button", name="Promote").click()
+    expect(page.locator(".results li").first.locator(".badge.channel")).to_have_text("stable")
 
 
 def test_an_administrator_sets_up_a_namespace_and_a_ci_account(page, server, sign_in, ns):

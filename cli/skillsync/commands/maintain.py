@@ -56,16 +56,16 @@ def restore(
 
 @cache.command("prune")
 def prune_cache(
-    days: Annotated[float, typer.Option(min=0, help="Keep what a pull has used in this many days.")] = 30,
+    days: Annotated[float, typer.Option(min=0, help="Keep what was used in this many days.")] = 30,
     everything: Annotated[bool, typer.Option("--all", help="Keep nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Delete cached packages that have not been used lately."""
+    """Delete cached packages and eval results that have not been used lately."""
     files, size = prune(0 if everything else days)
     if as_json:
         terminal.out_json({"removed": files, "bytes": size})
     else:
-        terminal.out(f"Removed {count(files, 'archive')} ({size / 1e6:.1f} MB).")
+        terminal.out(f"Removed {count(files, 'file')} ({size / 1e6:.1f} MB).")
 
 
 @cache.command("dir")
