@@ -22,7 +22,7 @@ def commands(group, prefix=""):
 
 def test_every_command_and_option_is_in_the_reference():
     text = PAGES[ROOT / "docs/commands.md"]
-    shared = text.partition("| Command")[0]
+    shared = "".join(re.findall(r"^\| `--.*", text, re.MULTILINE))
     for name, command in commands(typer.main.get_command(build_app())):
         row = re.search(rf"^\| `{name}[ `].*", text, re.MULTILINE)
         assert row, name

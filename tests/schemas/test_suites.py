@@ -43,6 +43,8 @@ def test_the_spelling_of_a_suite_does_not_change_it(same):
         (CLEAN.replace('"id": 1', '"prompt": "x"'), "'prompt' is twice"),
         ({"cases": [CASE]}, 'no list under "evals"'),
         ([{"id": 1}], "entry 1: prompt: it is missing"),
+        ([{"query": " ", "should_trigger": True}], "entry 1: query: it is missing or empty"),
+        ("\n", "evals.json: it is empty"),
         ([CASE, CASE], "two cases have the id 1"),
         ([CASE | {"expectations": [{"type": "regex", "value": "("}]}], "not a regular expression"),
         ([CASE | {"expectations": [{"type": "contains", "value": ["a"]}]}], "must be one text"),

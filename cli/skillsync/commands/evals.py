@@ -32,6 +32,7 @@ MAX_SHOWN = 10
 
 
 def eval_(
+    context: typer.Context,
     path: shared.SkillPath,
     model: Annotated[str | None, typer.Option(help=shared.MODEL_HELP)] = None,
     base_url: shared.BaseUrl = None,
@@ -76,19 +77,7 @@ def eval_(
         if not as_json:
             _show(package, report)
     else:
-        settings = Settings(
-            model or "",
-            base_url,
-            judge,
-            judge_base_url,
-            runs,
-            concurrency,
-            max_requests,
-            max_tokens,
-            answer_tokens,
-            fresh,
-        )
-        report, details, failure = _run(settings, package, suite, baseline, as_json)
+        report, details, failure = _run(shared.settings_of(context), package, suite, baseline, as_json)
 
     attached = None
     if shelf and version and not failure:

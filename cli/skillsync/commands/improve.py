@@ -11,7 +11,6 @@ from skillsync import terminal
 from skillsync.commands import measuring as shared
 from skillsync.commands.options import Json
 from skillsync.commands.presenting import located, show_diff
-from skillsync.evals.settings import Settings
 from skillsync.evals.splits import split
 from skillsync.files import write_atomically
 from skillsync_schemas.diffs import diff_file
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 
 
 def improve(
+    context: typer.Context,
     path: shared.SkillPath,
     model: Annotated[str, typer.Option(help=shared.MODEL_HELP, show_default=False)],
     base_url: shared.BaseUrl = None,
@@ -56,20 +56,7 @@ def improve(
     if not file:
         raise Invalid(f"{folder} is not a folder", hint="unpack it, so that its SKILL.md can be edited")
     old, splits = file.read_bytes(), split(runnable(suite.cases))
-    runner = Runner(
-        Settings(
-            model,
-            base_url,
-            judge,
-            judge_base_url,
-            runs,
-            concurrency,
-            max_requests,
-            max_tokens,
-            answer_tokens,
-            fresh,
-        )
-    )
+    runner = Runner(shared.settings_of(context))
     work = improving.Work(runner, package, splits, rounds, _show_round)
     sizes = {name: len(cases) for name, cases in vars(splits).items()}
     terminal.say(f"Cases: {', '.join(f'{size} for {name}' for name, size in sizes.items())}.")

@@ -1,5 +1,6 @@
 """What `eval` and `improve` share."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from skillsync import terminal
 from skillsync.authoring.publishing import ANY_NAMESPACE
+from skillsync.evals.settings import Settings
 from skillsync_schemas.api import MAX_RUNS
 from skillsync_schemas.authoring.draft import build_draft
 from skillsync_schemas.authoring.folders import find_packages, read_source
@@ -32,6 +34,11 @@ MaxRequests = Annotated[int, typer.Option(min=0, help="Never send more requests.
 MaxTokens = Annotated[int, typer.Option(min=0, help="Never use more tokens.")]
 AnswerTokens = Annotated[int, typer.Option(min=1, help="The limit for one reply.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no result of an earlier run.")]
+
+
+def settings_of(context: typer.Context) -> Settings:
+    """From the command's options of the same names."""
+    return Settings(**{each.name: context.params[each.name] for each in fields(Settings)})
 
 
 def open_skill(

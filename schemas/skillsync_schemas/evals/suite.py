@@ -69,7 +69,7 @@ class Check(Foreign):
 
 class _Entry(Foreign):
     id: str = Field(default="", max_length=MAX_LABEL, validation_alias=AliasChoices("id", "name"))
-    prompt: str = Field(pattern=r"\S", validation_alias=AliasChoices("prompt", "query"))
+    prompt: str = Field(default="", validation_alias=AliasChoices("prompt", "query"))
     expected_output: str = ""
     files: Annotated[list[str], OneOrMany] = []
     expectations: Annotated[list[Check], OneOrMany] = []
@@ -122,6 +122,9 @@ def read_suite(files: Files) -> Suite:
         if path != CASES_FILE and b"should_trigger" not in files[path].data:
             continue
         for number, entry in enumerate(_entries(files[path].data, path), 1):
+            if not entry.prompt.strip():
+                key = "prompt" if entry.should_trigger is None else "query"
+                raise Invalid(f"{path}: entry {number}: {key}: it is missing or empty", code="bad-suite")
             case = _case(entry, str(number), files)
             if entry.should_trigger is not None:
                 triggers.append(Trigger(entry.prompt, entry.should_trigger))

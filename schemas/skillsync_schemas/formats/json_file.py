@@ -27,6 +27,8 @@ def read_json(data: bytes, file: str) -> Any:
         return {key: value for key, value in pairs if value is not None}
 
     text = decode(data, file)
+    if not text.strip():
+        raise Invalid(f"{file}: it is empty", code="bad-json")
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
