@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import FunctionToolset, ModelRetry
+from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool, ToolDefinition
 
 from skillsync_schemas.errors import NotFound
 from skillsync_schemas.skill import Skill, file_for_model, text_for_model
@@ -13,6 +15,8 @@ __all__ = ["SkillsToolset"]
 
 # It names no tool, because a wrapper may rename them.
 _INTRODUCTION = "When one of these skills fits the task, load it first, and follow it:"
+_MAX_CHOICES = 100
+"""Providers limit the size of an enum."""
 
 
 class SkillsToolset(FunctionToolset[Any]):
@@ -43,11 +47,19 @@ class SkillsToolset(FunctionToolset[Any]):
                 return file_for_model(skill, path, offset)
 
         super().__init__(
-            [load_skill, read_skill_file] if listing else [],
+            [Tool(tool, prepare=self._with_choices) for tool in (load_skill, read_skill_file) if listing],
             id=id,
             instructions="\n".join([_INTRODUCTION, *listing]) if listing else None,
             max_retries=3,
         )
+
+    def _with_choices(self, _: RunContext[Any], tool: ToolDefinition) -> ToolDefinition:
+        """Small models make names up, unless the schema holds them to the real ones."""
+        if len(self._skills) > _MAX_CHOICES:
+            return tool
+        schema = deepcopy(tool.parameters_json_schema)
+        schema["properties"]["package"]["enum"] = list(self._skills)
+        return replace(tool, parameters_json_schema=schema)
 
     @contextmanager
     def _open(self, package: str) -> Iterator[Skill]:

@@ -5,9 +5,10 @@ import os
 import pytest
 from pydantic_ai import Agent, DeferredToolRequests, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.test import TestModel
 
 from skillsync.ai import SkillsToolset
-from skillsync.sdk import Client, SkillsyncError, locked_skills
+from skillsync.sdk import Client, Skill, SkillsyncError, locked_skills
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +67,16 @@ def test_an_agent_sees_descriptions_then_loads_a_skill_and_a_file(server, cli, s
     assert instructions.splitlines()[1:] == [f"- {zebra}: Reviews zebras."]
     assert "there is no skill" in answers[0] and "THE-BODY" in answers[1] and "has no file" in answers[2]
     assert answers[3] == "Count them twice."
+
+
+@pytest.mark.parametrize("count", [2, 101])
+def test_the_schema_lists_the_skills_until_they_are_too_many(count):
+    skills = [Skill(f"team/zebra-{number}", "1.0.0", "Reviews zebras.", None) for number in range(count)]
+    model = TestModel(call_tools=[])
+    Agent(model, toolsets=[SkillsToolset(skills)]).run_sync("Review this zebra.")
+    tools = model.last_model_request_parameters.function_tools
+    choices = [tool.parameters_json_schema["properties"]["package"].get("enum") for tool in tools]
+    assert choices == [[skill.package for skill in skills] if count == 2 else None] * 2
 
 
 def test_the_toolset_composes(server, shelf):
