@@ -8,12 +8,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from skillsync_registry.accounts.access import SERVER
+from skillsync_registry.maintenance.care import collect_orphans
 from skillsync_registry.registry import Registry
 from skillsync_registry.search import index
 from skillsync_registry.search.service import search
 from skillsync_registry.settings import Settings
+from skillsync_registry.storage.blobs import Blobs
+from skillsync_registry.storage.database import Database
 from skillsync_schemas.api import SearchQuery
 from tests.support.browser import Visitor, invitation
 from tests.support.machine import Machine
@@ -111,6 +115,15 @@ def test_verify_gc_and_recover(cli, tmp_path, backend):
         found = admin(cli, server, "recover", "rescuer", "--json").json
         assert server.api("GET", "/whoami", found["token"])["admin"]
         assert server.page(found["path"]).status == 200
+
+
+def test_gc_does_not_count_an_upload_that_ends_while_it_waits(tmp_path):
+    settings = Settings(data=tmp_path, database_url=None, storage_url=None)
+    database, blobs = Database.of(settings), Blobs(settings)
+    database.migrate()
+    blobs.store.write(upload := "sha256/00/.upload-1", b"half")
+    event.listen(database.engine, "begin", lambda _: blobs.store.delete(upload))  # after gc's listing
+    assert collect_orphans(database, blobs) == 0
 
 
 def test_it_is_alive_but_not_ready_while_the_database_is_away(tmp_path):
