@@ -35,7 +35,7 @@ def peak_megabytes(machine, *arguments):
 
 def row(case, measured, target="", met=None):
     verdict = "" if met is None else "met" if met else "MISSED"
-    print(f"{case:<46}{measured:<34}{target:<16}{verdict}".rstrip(), flush=True)
+    print(f"{case:<52}{measured:<34}{target:<16}{verdict}".rstrip(), flush=True)
 
 
 def megabytes(process, figure):

@@ -1,4 +1,4 @@
-"""Reading packages. Every query starts from `listings` or `releases`, which apply the visibility rule."""
+"""Reading packages. Every answer comes from `listings` or `releases`, which apply the visibility rule."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from skillsync_registry.accounts.access import SERVED, Viewer, not_found, visible_namespaces, visible_releases
-from skillsync_registry.storage.tables import Channel, Dependent, Listing, Release
+from skillsync_registry.storage.tables import Channel, Dependent, Listing, Namespace, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import Index, IndexedVersion, Notice, PackageInfo, VersionInfo
 from skillsync_schemas.errors import NotFound
@@ -77,10 +77,9 @@ def channels_of(session: Session, packages: Iterable[str]) -> dict[tuple[str, st
 def build_index(session: Session, viewer: Viewer, packages: Iterable[str], namespaces: list[str]) -> Index:
     """All that a resolver can need, in one query for each level of dependencies."""
     index: dict[str, list[IndexedVersion]] = defaultdict(list)
-    members = (
-        releases(viewer).where(col(Listing.namespace).in_(namespaces)).with_only_columns(col(Release.package))
-    )
-    pending = {*packages, *session.scalars(members.distinct())}
+    # As one subquery: given two, SQLite walks the packages of every visible namespace.
+    wanted = visible_namespaces(viewer).where(col(Namespace.name).in_(namespaces))
+    pending = {*packages, *session.exec(select(Listing.name).where(col(Listing.namespace).in_(wanted)))}
     asked = set()
     while pending:
         asked |= pending
