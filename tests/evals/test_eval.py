@@ -45,6 +45,25 @@ def test_it_reports_rates_the_difference_triggers_and_tokens(skill, model, run):
     assert run("--fresh", "--json").json["spent"]["requests"] == 14
 
 
+STEPS = "Wash the apple with care.\nCut it into four parts.\nTake out all the seeds.\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "oddity"),
+    [
+        (lambda request: request.skill or LOAD, "mostly repeated the skill's text"),
+        (lambda _: LOAD, "looped or gave no answer"),
+        (lambda _: "An apple.", "did not load the skill"),
+        (lambda request: "Wash the apple with care.\nThen eat it." if request.skill else LOAD, None),
+    ],
+)
+def test_it_warns_of_answers_that_say_little_about_the_skill(skill, model, run, reply, oddity):
+    skill(STEPS, case("One", "apple"))
+    model.answer = lambda request: reply(request) if request.body.get("tools") else "No."
+    warnings = [line for line in run().err.splitlines() if line.startswith("warning: the model")]
+    assert warnings == ([f"warning: the model {oddity} in 1 of 1 run with the skill"] if oddity else [])
+
+
 def test_an_edit_pays_only_for_what_it_changes(skill, run):
     skill("apple\n", *SIX)
     run()

@@ -127,7 +127,7 @@ def _run(
     if has_scores and not as_json:
         _show(package, report)
         _show_misses(found)
-    _warn(found)
+    _warn(found, package)
     shared.say_spent(budget.requests, budget.tokens, len(runner.ledger.reused))
 
     failure: SkillsyncError | None = budget.stopped
@@ -172,9 +172,9 @@ def _show_misses(found: "Evaluation") -> None:
         terminal.out(("dim", f"  and {len(misses) - MAX_SHOWN} more; --json has every answer and verdict"))
 
 
-def _warn(found: "Evaluation") -> None:
+def _warn(found: "Evaluation", package: Package) -> None:
     for error, times in Counter(found.errors).most_common(MAX_SHOWN):
         terminal.warn(f"no score for {count(times, 'run')}: {error}")
-    answers = [trial.answer for trial in found.trials["with_skill"] if trial.answer]
-    if unread := sum(not answer.used_tools for answer in answers):
-        terminal.warn(f"the model did not load the skill in {unread} of {count(len(answers), 'run')}")
+    runs = count(len(found.trials["with_skill"]), "run")
+    for oddity, times in found.oddities(package).most_common():
+        terminal.warn(f"the model {oddity} in {times} of {runs} with the skill")

@@ -1,9 +1,10 @@
 """A whole evaluation, and its report."""
 
+from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
-from skillsync.evals.runner import Fired, Runner, Trial, runnable
+from skillsync.evals.runner import Answer, Fired, Runner, Trial, runnable
 from skillsync_schemas import api
 from skillsync_schemas.evals.suite import Suite
 from skillsync_schemas.package import Package
@@ -27,6 +28,22 @@ class Evaluation:
     def errors(self) -> list[str]:
         runs: list[Trial | Fired] = [*(trial for arm in self.trials.values() for trial in arm), *self.fired]
         return [run.error for run in runs if run.error]
+
+    def oddities(self, package: Package) -> Counter[str]:
+        """What the model did that makes its scores with the skill mean less, and in how many runs."""
+        answers = (trial.answer for trial in self.trials["with_skill"] if trial.answer)
+        return Counter(filter(None, (_oddity(answer, package.document.body) for answer in answers)))
+
+
+def _oddity(answer: Answer, skill: str) -> str | None:
+    if not answer.text.strip():
+        return "looped or gave no answer"
+    if not answer.used_tools:
+        return "did not load the skill"
+    # A copy of the skill meets any expectation that looks for the skill's words.
+    lines = [line.strip() for line in answer.text.splitlines() if len(line.split()) > 3]
+    copied = sum(line in skill for line in lines)
+    return "mostly repeated the skill's text" if copied > max(2, len(lines) / 2) else None
 
 
 async def evaluate(
