@@ -30,7 +30,8 @@ def fill_project(url: str) -> None:
 
 def main(port: str) -> int:
     command = [SKILLSYNC, "serve", "--demo", "--data", str(DEMO / "registry"), "--port", port]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    environment = {"SKILLSYNC_LOG_LEVEL": "warning"} | os.environ
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr
         try:
             signing_in = []
