@@ -16,7 +16,7 @@ from skillsync_registry.registry import Registry
 from skillsync_registry.search import index
 from skillsync_registry.search.service import search
 from skillsync_registry.settings import Settings
-from skillsync_registry.storage.blobs import Blobs
+from skillsync_registry.storage.blobs import Blobs, key_of
 from skillsync_registry.storage.database import Database
 from skillsync_schemas.api import SearchQuery
 from tests.support.browser import Visitor, invitation
@@ -115,6 +115,18 @@ def test_verify_gc_and_recover(cli, tmp_path, backend):
         found = admin(cli, server, "recover", "rescuer", "--json").json
         assert server.api("GET", "/whoami", found["token"])["admin"]
         assert server.page(found["path"]).status == 200
+
+
+def test_gc_removes_an_orphan_from_a_bucket(tmp_path, s3, monkeypatch):
+    for name, value in s3.settings().items():
+        monkeypatch.setenv(name, value)
+    settings = Settings(data=tmp_path, database_url=None)
+    database, blobs = Database.of(settings), Blobs(settings)
+    database.migrate()
+    orphan = key_of(blobs.put(b"orphan"))
+    assert blobs.store.exists(orphan) and not (tmp_path / "blobs").exists()
+    assert collect_orphans(database, blobs) == 1
+    assert not blobs.store.exists(orphan)
 
 
 def test_gc_does_not_count_an_upload_that_ends_while_it_waits(tmp_path):

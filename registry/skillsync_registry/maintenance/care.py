@@ -52,7 +52,7 @@ def collect_orphans(database: Database, blobs: Blobs) -> int:
     for start in range(0, len(suspects), 200):
         with database.write() as session:
             for key in {*suspects[start : start + 200]} - _in_use(session):
-                if blobs.store.read(key) is not None:  # else it was an upload that has since finished
+                if blobs.store.exists(key):  # else it was an upload that has since finished
                     blobs.store.delete(key)
                     removed += 1
     return removed

@@ -22,6 +22,7 @@ class Store(Protocol):
         """Whole and durably, or not at all."""
 
     def read(self, key: str) -> bytes | None: ...
+    def exists(self, key: str) -> bool: ...
     def delete(self, key: str) -> None: ...
     def keys(self) -> Iterator[str]: ...
 
@@ -54,6 +55,9 @@ class Folder:
             return (self._root / key).read_bytes()
         except FileNotFoundError:
             return None
+
+    def exists(self, key: str) -> bool:
+        return (self._root / key).exists()
 
     def delete(self, key: str) -> None:
         (self._root / key).unlink(missing_ok=True)

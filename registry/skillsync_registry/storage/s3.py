@@ -39,6 +39,14 @@ class Bucket:
             except FileNotFoundError:
                 return None
 
+    def exists(self, key: str) -> bool:
+        with self._explained():
+            try:
+                self._store.head(key)
+            except FileNotFoundError:
+                return False
+            return True
+
     def delete(self, key: str) -> None:
         with self._explained():
             self._store.delete(key)
