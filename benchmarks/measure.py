@@ -29,10 +29,10 @@ def skillsync(machine, *arguments, check=True):
     return seconds([*SKILLSYNC, *map(str, arguments)], machine.project, machine.env, check=check)
 
 
-def cpu_seconds(machine, *arguments, command=SKILLSYNC):
+def cpu_seconds(machine, *arguments):
     """The user and system time of one command."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds([*command, *arguments], machine.project, machine.env)
+    seconds([*SKILLSYNC, *arguments], machine.project, machine.env)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

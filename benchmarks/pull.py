@@ -12,7 +12,6 @@ from tests.support.server import Server
 
 ROUNDS = 9
 PEER = corpus.ROOT / ".tools/peer/node_modules/.bin/skills"
-RELEASED = [corpus.ROOT / ".tools/released/.venv/bin/skillsync"]
 
 
 def run(folder):
@@ -35,8 +34,6 @@ def run(folder):
         folders = machine()
         shutil.copytree(source, folders.project / "ai")
         skillsync(folders, "add", "./ai", "--approve")
-        released = machine(small)
-        cpu_seconds(released, "pull", command=RELEASED)
 
         peer = [PEER, "add", source, "-s", "*", "-a", "claude-code", "cursor", "codex", "-y"]
         for _ in range(ROUNDS):  # interleaved, so that a slow minute slows every tool alike
@@ -58,9 +55,6 @@ def run(folder):
             checkout = machine(small)
             checkout.env = ours.env  # and so its cache
             times["warm"].append(skillsync(checkout, "pull"))
-            for command in ("list", "status"):
-                times[command].append(cpu_seconds(ours, command))
-                times[f"released {command}"].append(cpu_seconds(released, command, command=RELEASED))
             assert len(list(theirs.project.glob(".agents/skills/*/SKILL.md"))) == 50
             assert len(list(ours_large.project.glob(".claude/skills/*/SKILL.md"))) == 500
             shutil.rmtree(ours_large.project)
@@ -75,8 +69,6 @@ def run(folder):
     for label, case, base, target in [
         ("First pull, empty cache / `skills add`", "first 50", "peer", 0.45),
         ("New checkout, warm cache / `skills add`", "warm", "peer", 0.35),
-        ("CPU of `list` / that of 0.1", "list", "released list", 0.5),
-        ("CPU of `status` / that of 0.1", "status", "released status", 0.5),
         ("CPU of `add`, naming 300 / 30", "add 300", "add 30", 10),
         ("Nothing to do / `skills add` again", "again 50", "peer again", 0.2),
         ("Nothing to do, --offline / the same", "offline 50", "peer again", 0.12),

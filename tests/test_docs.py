@@ -9,7 +9,7 @@ from skillsync_core.adapters.table import with_table
 from skillsync_registry.settings import Settings
 from tests.support.corpus import ROOT
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 
 
 def commands(group, prefix=""):

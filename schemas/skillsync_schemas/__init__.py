@@ -1,6 +1,6 @@
 """What the client and the registry agree on: names, versions, file formats and the API's models."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 RENDERING_REVISION = 3
 """Raised whenever an adapter's output changes, so that the next pull renders installed packages again."""
 NO_VERSION = "0.0.0"

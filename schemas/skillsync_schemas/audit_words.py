@@ -96,7 +96,7 @@ _DETAILS: dict[str, Callable[[Any], str]] = {
 
 
 def label_of(action: str) -> str:
-    """An action's name for people. One from a newer registry keeps its code."""
+    """An action's name for people. One that this release does not know keeps its code."""
     return ACTIONS[action].label if action in ACTIONS else action
 
 

@@ -7,7 +7,19 @@ CLIENT_HEADER = "Skillsync-Client"
 """The response header in which the API names its client, as `VERSION BUILD`."""
 GET_STARTED_PATH = "/-/get-started"
 BUILD_DIGITS = 16
-_HEADER_VALUE = re.compile(rf"((?:[0-9]{{1,6}}\.){{2}}[0-9]{{1,6}}) ([0-9a-f]{{{BUILD_DIGITS}}})(?: .*)?")
+_VERSION = r"(?:[0-9]{1,6}\.){2}[0-9]{1,6}"
+_HEADER_VALUE = re.compile(rf"({_VERSION}) ([0-9a-f]{{{BUILD_DIGITS}}})(?: .*)?")
+
+
+def release_order(version: str) -> list[int]:
+    """A sort key for skillsync's own versions."""
+    return [int(part) for part in version.split(".")]
+
+
+def client_version(user_agent: str) -> str | None:
+    """The version of the skillsync that sent a request, or None if another program did."""
+    found = re.fullmatch(rf"skillsync/({_VERSION})", user_agent)
+    return found[1] if found else None
 
 
 class ClientBuild(NamedTuple):

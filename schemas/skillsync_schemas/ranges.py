@@ -13,9 +13,9 @@ from semantic_version import Version
 
 _NUMBER = r"([xX*]|0|[1-9][0-9]*)"
 _TERM = re.compile(
-    rf"v?(?P<operator>[<>]=?|[=^~]|)(?P<filler>(?<=~)>?=?v?|(?<=\^)=?v?|v?)"
+    rf"v?(?P<operator>[<>]=?|[=^~]|)(?:(?<=~)>?=?v?|(?<=\^)=?v?|v?)"
     rf"(?P<numbers>{_NUMBER}(?:\.{_NUMBER}){{0,2}})"
-    r"(?:-(?P<prerelease>[0-9A-Za-z.-]*))?(?:\+(?P<build>[0-9A-Za-z.-]*))?"
+    r"(?:-(?P<prerelease>[0-9A-Za-z.-]*))?(?:\+[0-9A-Za-z.-]*)?"
 )
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _LOWEST_PRERELEASE = ("0",)
@@ -60,8 +60,6 @@ class _Term:
     numbers: tuple[int, ...]
     """Those before the first wildcard."""
     prerelease: tuple[str, ...]
-    is_portable: bool
-    """Whether every release of skillsync can read it as it was typed."""
 
     @classmethod
     def parse(cls, word: str) -> Self:
@@ -73,13 +71,7 @@ class _Term:
             raise ValueError(word)  # `1-2` is more likely a mistyped `1 - 2`
         numbers = tuple(map(int, takewhile(str.isdigit, parts)))
         prerelease = found["prerelease"].split(".") if found["prerelease"] and len(numbers) == 3 else []
-        return cls(found["operator"] or "=", numbers, tuple(prerelease), _is_portable(found, len(numbers)))
-
-    def __str__(self) -> str:
-        if not self.numbers:
-            return "<0" if self.operator in ("<", ">") else "*"
-        suffix = f"-{'.'.join(self.prerelease)}" if self.prerelease else ""
-        return f"{self.operator}{'.'.join(map(str, self.numbers))}{suffix}"
+        return cls(found["operator"] or "=", numbers, tuple(prerelease))
 
     def comparators(self) -> list[_Comparator]:
         numbers = self.numbers
@@ -103,25 +95,11 @@ class _Term:
         return [lowest, _Comparator.below(_incremented(numbers))]
 
 
-def _is_portable(term: re.Match[str], given_numbers: int) -> bool:
-    """Whether a term is free of the spellings that npm accepts and skillsync's first release refuses."""
-    is_partial = given_numbers < 3
-    build = term["build"] if term["operator"] in ("", "=") else None
-    return not (
-        term["filler"]  # ^v1, ~>1
-        or (not given_numbers and term["operator"] not in ("", "=", ">="))  # ^*
-        or (is_partial and term["prerelease"])  # 1.2.x-rc.1
-        or (build and (is_partial or "" in build.split(".")))  # 1.2+build
-    )
-
-
 @dataclass(frozen=True)
 class Range:
     """A version range: alternatives, each a set of comparators that must all hold."""
 
     alternatives: tuple[frozenset[_Comparator], ...]
-    portable_text: str
-    """The range as typed, unless an earlier release of skillsync needs another spelling to read it."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -133,9 +111,7 @@ class Range:
         )
         if not all(alternatives):  # as in npm, `* || 1.0.0-rc.1` is only `*`
             alternatives = (frozenset(),)
-        if all(term.is_portable for terms in groups for term in terms):
-            return cls(alternatives, text.strip() or "*")
-        return cls(alternatives, " || ".join(" ".join(map(str, terms)) or "*" for terms in groups))
+        return cls(alternatives)
 
     def allows(self, version: Version) -> bool:
         """Whether the version is in the range.

@@ -52,8 +52,8 @@ def _range(text: str) -> Range:
 
 
 def check_range(text: str) -> str:
-    """Check a range, and return it in a spelling that every release of skillsync reads."""
-    return _range(text).portable_text
+    _range(text)
+    return text.strip() or "*"
 
 
 def is_channel(text: str) -> bool:
@@ -75,6 +75,11 @@ def check_requirement(text: str) -> str:
         if is_channel(text.strip().lower())
         else check_range(text.lower() if text.isalpha() else text)
     )
+
+
+def is_same_requirement(one: str, other: str) -> bool:
+    """Whether two ranges or channels are one, as `^v1` and `^1` are."""
+    return one == other or (not is_channel(one) and not is_channel(other) and _range(one) == _range(other))
 
 
 def is_exact(allowed: str) -> bool:

@@ -8,6 +8,7 @@ import pytest
 
 from skillsync.client import connection, notices, usage_reports
 from skillsync.client.connection import Connection
+from skillsync.client.effects import HARMLESS
 from skillsync.client.transport import Transport, Unreachable
 from skillsync.scope import Scope
 from tests.support.gateway import gateway, slow_server
@@ -105,7 +106,7 @@ def test_a_steady_upload_may_take_longer_than_the_timeout(monkeypatch):
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 250_000)
         threading.Thread(target=read_slowly, args=(listener,), daemon=True).start()
         transport = Transport(f"http://127.0.0.1:{listener.getsockname()[1]}", None)
-        assert transport.request("POST", "/packages", bytes(pieces * 250_000)) == b"ok"
+        assert transport.request("POST", "/packages", bytes(pieces * 250_000), effect=HARMLESS) == b"ok"
 
 
 @pytest.mark.parametrize(("during_the_check", "afterwards", "requests"), [(60, 0, 1), (0, 60, 2)])

@@ -84,9 +84,13 @@ def test_a_project_or_a_python_package_adds_a_target(cli, server, ns, tmp_path):
         "acme-1.dist-info/METADATA": "Name: acme",
     }
     write(tmp_path, plugin | {"acme-1.dist-info/entry_points.txt": "[skillsync.targets]\nacme = acme:TARGET"})
-    cli.write({"skillsync.toml": 'targets = ["acme", "own"]\n[target.own.skill]\npath = "tools/{name}/"\n'})
+    cli.write(
+        {
+            "skillsync.toml": 'format = 2\ntargets = ["acme", "own"]\n[target.own.skill]\npath = "tools/{name}/"\n'
+        }
+    )
     cli.env["PYTHONPATH"] = str(tmp_path)
     assert cli.start("add", f"{ns}/demo").wait() == 0
     assert {".acme/demo/SKILL.md", "tools/demo/SKILL.md"} < cli.tree().keys()
     cli.replace("skillsync.toml", "tools/", "../")
-    assert "skillsync.toml:3: the path '../{name}' leaves" in cli("pull", code=1).err
+    assert "skillsync.toml:4: the path '../{name}' leaves" in cli("pull", code=1).err

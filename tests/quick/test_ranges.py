@@ -3,10 +3,9 @@ import json
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from semantic_version import NpmSpec
 
 from skillsync_schemas.errors import Invalid
-from skillsync_schemas.versions import check_range, satisfies
+from skillsync_schemas.versions import check_range, is_same_requirement, satisfies
 from tests.support.npm_ranges import TABLE
 
 NPM = json.loads(TABLE.read_text())
@@ -46,18 +45,6 @@ def test_spellings_that_only_skillsync_accepts_keep_their_text_and_meaning(typed
     assert taken(typed) == taken(meant) != []
 
 
-def first_release_reads(text):
-    """Whether the first release, which colleagues may still run, accepts a range."""
-    tidy = " ".join(text.replace(",", " ").split())
-    for sign in "<>=^~":
-        tidy = tidy.replace(f"{sign} ", sign)
-    try:
-        NpmSpec(tidy.replace("==", "="))
-    except (ValueError, AttributeError):
-        return False
-    return True
-
-
 PIECES = [*"<>=^~v*xX01.,+- ", "1.2.3", "1.2", "1.x", "-rc.1", "-01", "+b", " - ", "||", ">=", "\n", "\u0663"]
 
 
@@ -66,16 +53,19 @@ PIECES = [*"<>=^~v*xX01.,+- ", "1.2.3", "1.2", "1.x", "-rc.1", "-01", "+b", " - 
 @example("^1+build")
 @example("1.2.3+build.")
 @example("^v1.2 || ~>3 || >* || v1 - v2 || 1.2.x-rc.1")
-def test_stored_ranges_are_readable_by_both_this_release_and_the_first(text):
-    if first_release_reads(text):
-        assert check_range(text) == (text.strip() or "*")
-        return
+def test_a_range_is_stored_as_typed_or_refused(text):
     try:
-        stored = check_range(text)
+        assert check_range(text) == (text.strip() or "*")
     except Invalid as error:
         assert error.code == "bad-range"
-    else:
-        assert first_release_reads(stored)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [("^v1", "^1", True), ("~>1.2", "~1.2", True), ("^1", "^1.1", False), ("stable", "*", False)],
+)
+def test_ranges_are_compared_by_meaning(one, other, expected):
+    assert is_same_requirement(one, other) is expected
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,8 @@
 
 import io
 import stat
-import struct
 import unicodedata
 import zipfile
-import zlib
 
 import pytest
 
@@ -53,35 +51,15 @@ def test_a_zip_from_windows_is_read_and_is_still_no_published_archive():
         unpack(data)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name", "text"),
-    [
-        ("utf-8", "参考/说明.md", ""),
-        ("gbk", "参考/说明.md", "See 参考/说明.md"),
-        ("gbk", "说明.md", "See [it](%E8%AF%B4%E6%98%8E.md)"),
-        ("gbk", "说明.md", "请说得明白"),
-        ("cp932", "表.md", "See 表.md"),  # its second byte is a backslash
-        ("cp949", "설명.md", "See 설명.md"),
-        ("cp950", "說明.md", "See 說明.md"),
-        ("cp866", "узлы.md", "Вязать узлы"),
-        ("cp1252", "résumé.md", "See résumé.md"),
-        ("cp437", "Größe.md", ""),
-    ],
-)
-def test_names_are_those_that_the_author_saw(encoding, name, text):
-    assert set(read_zip(zipped({"SKILL.md": text, name: ""}, encoding))) == {"SKILL.md", name}
+def test_a_name_in_utf_8_needs_no_flag():
+    assert list(read_zip(zipped({"参考/说明.md": ""}))) == ["参考/说明.md"]
 
 
-def test_the_unicode_path_field_gives_the_name():
-    field = struct.pack("<BI", 1, zlib.crc32("说明.md".encode("gbk"))) + "说明.md".encode()
-    data = zipped({"说明.md": ""}, "gbk", extra=struct.pack("<HH", 0x7075, len(field)) + field)
-    assert list(read_zip(data)) == ["说明.md"]
-
-
-def test_the_encoding_of_the_outer_folder_does_not_matter():
-    assert list(authored_files_from_bytes("a.zip", zipped({"技能/SKILL.md": "Tie."}, "gbk")).files) == [
-        "SKILL.md"
-    ]
+@pytest.mark.parametrize(("encoding", "name"), [("gbk", "说明.md"), ("cp437", "Größe.md")])
+def test_a_name_in_another_encoding_is_refused_with_the_way_out(encoding, name):
+    with pytest.raises(Invalid, match="is not UTF-8") as refusal:
+        read_zip(zipped({"SKILL.md": f"See {name}", name: ""}, encoding))
+    assert "zip it again with UTF-8 names" in refusal.value.hint
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -93,7 +71,6 @@ def test_a_name_from_macos_is_spelled_as_the_text_links_to_it(form):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (zipped({"SKILL.md": "Tie.", "说明.md": ""}, "gbk"), "in which encoding"),
         (zipped({"a\\..\\..\\b": ""}), "leaves the package"),
         (zipped({"\\b": ""}), "leaves the package"),
         (zipped({"C:\\b": ""}), "Windows forbids"),
@@ -103,7 +80,7 @@ def test_a_name_from_macos_is_spelled_as_the_text_links_to_it(form):
         (zipped({"a": "b"}, external_attr=stat.S_IFLNK << 16), "is a link"),
         (b"no zip", "not a readable zip"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(data, message):
     with pytest.raises(Invalid, match=message):

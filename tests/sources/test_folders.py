@@ -75,12 +75,10 @@ def test_a_clone_catches_up_with_a_source_that_was_committed_without_a_pull(proj
     colleague("status", "--check")
 
 
-def test_removing_the_last_folder_takes_its_committed_files_and_returns_to_the_first_format(project):
+def test_removing_the_last_folder_takes_its_committed_files(project):
     project.commit()
     project("remove", "./ai")
     assert project.tree().keys() == {*TREE, "skillsync.toml", "skillsync.lock"}
-    assert "format = 1" in project.read("skillsync.toml")
-    assert "version = 1" in project.read("skillsync.lock")
 
 
 def test_one_package_of_a_tree_is_removed_renamed_and_added_again(project):

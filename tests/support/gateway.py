@@ -17,13 +17,19 @@ class Lost:
 
 
 @contextmanager
-def gateway(upstream, *, prefix="", tls=None, answers=()):
-    """Yields its address and the requests that it saw. It gives `answers` first, then forwards."""
+def gateway(upstream, *, prefix="", tls=None, answers=(), on_headers=lambda headers: None):
+    """Yields its address and the requests that it saw. It gives `answers` first, then forwards.
+
+    The request for the registry's version, which comes before a change, gets no such answer and is not listed.
+    """
     seen = []
     answers = list(answers)
 
     class Handler(BaseHTTPRequestHandler):
         def handle_request(self):
+            if self.path.endswith("/api/v1/client"):
+                self.reply(*(self.forward(b"") if upstream else (200, {}, b"")))
+                return
             seen.append((self.path, dict(self.headers)))
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             answer = answers.pop(0) if answers else None
@@ -41,6 +47,7 @@ def gateway(upstream, *, prefix="", tls=None, answers=()):
                 self.command, upstream() + path, body=body, headers=sent, redirect=False
             )
             response.headers.discard("Transfer-Encoding")  # the body has been put together
+            on_headers(response.headers)
             return response.status, response.headers, response.data
 
         def reply(self, status, headers, data):

@@ -72,7 +72,7 @@ def test_a_failed_download_holds_back_only_its_package(cli, other, server, ns, i
     cli("update")
     share_project(cli, other)
     problem = json.dumps({"detail": "its disk failed", "code": "damaged-blob"}).encode()
-    with gateway(lambda: server.url, answers=[None, (404, {}, b""), (500, {}, problem)]) as (url, _):
+    with gateway(lambda: server.url, answers=[None, (200, {}, b""), (500, {}, problem)]) as (url, _):
         report = other("pull", "--json", env={"SKILLSYNC_REGISTRY": url}, code=1).json["packages"]
     (held,) = [each for each in report if each["status"] == "held"]
     assert held["error"].startswith(f"its disk failed, so {held['package']} was not")

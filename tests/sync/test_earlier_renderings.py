@@ -7,8 +7,8 @@ import pytest
 
 from skillsync.state import stamp
 from skillsync.sync import layout
+from skillsync.upgrade.renderings import with_earlier_targets
 from skillsync_core import adapters
-from skillsync_core.adapters.earlier import with_earlier_targets
 from tests.support.corpus import ROOT
 
 RELEASED = ROOT / ".tools/released/.venv/bin/skillsync"

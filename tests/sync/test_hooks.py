@@ -75,15 +75,6 @@ def test_a_hook_with_a_trailing_comment_is_rewritten_even_if_it_is_edited_or_orp
         assert '"timeout": 5' in cli.read(CLAUDE)
 
 
-def test_a_copy_that_an_older_client_added_is_dropped(cli, hook):
-    settings = json.loads(cli.read(CURSOR))
-    (listed,) = settings["hooks"].values()
-    listed.append(listed[0] | {"command": f"cat # skillsync:{hook}"})
-    cli.write({CURSOR: json.dumps(settings)})
-    cli("pull")
-    check_hooks_read_the_event(cli)
-
-
 @pytest.mark.parametrize("position", [0, 1])
 @pytest.mark.parametrize("is_updated", [False, True])
 def test_the_users_hook_in_our_group_is_all_that_remains(cli, server, hook, position, is_updated):

@@ -1,9 +1,6 @@
 """An edit still merges after an upgrade of skillsync changes how a file is rendered."""
 
-import shutil
 from dataclasses import replace
-
-import pytest
 
 from skillsync.sync import layout
 from skillsync_core import adapters
@@ -27,11 +24,8 @@ def as_a_later_skillsync():
     layout.__version__ = "9.0.0"
 
 
-@pytest.mark.parametrize("is_base_kept", [True, False])
-def test_an_edit_merges_with_a_new_rendering(cli, demo, release, is_base_kept):
+def test_an_edit_merges_with_a_new_rendering(cli, demo, release):
     cli.replace(MDC, "one\n", "mine\nand more\n")
-    if not is_base_kept:
-        shutil.rmtree(cli.project / ".skillsync/bases", ignore_errors=True)
     release(seven="theirs")
     assert "your edit was merged" in cli("update", before=as_a_later_skillsync).out
     assert cli.read(MDC).startswith("---\ntitle: Demo\ndescription: A skill for tests.\nalwaysApply: no\n")

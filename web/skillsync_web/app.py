@@ -24,6 +24,7 @@ from skillsync_schemas.errors import SkillsyncError, Unavailable
 from skillsync_web import installers, pages
 from skillsync_web.error_page import error_page
 from skillsync_web.forms.form import EarlyAnswer
+from skillsync_web.old_clients import OldClientMiddleware
 from skillsync_web.protection import ProtectionMiddleware
 from skillsync_web.telemetry import SEARCH_BACKLOG, TelemetryMiddleware, log_as_json, metrics
 
@@ -58,6 +59,7 @@ def create_app(registry: Registry) -> FastAPI:
     app.state.checker = Checker(registry)
     app.state.unpacking = asyncio.Semaphore(MAX_UNPACKING)
     level = registry.settings.log_level or ("warning" if sys.stdout.isatty() else "info")
+    app.add_middleware(OldClientMiddleware)
     app.add_middleware(ProtectionMiddleware, api_headers={CLIENT_HEADER: client_wheel().build.header})
     app.add_middleware(TelemetryMiddleware, log_requests=level == "info")
     for failure in (

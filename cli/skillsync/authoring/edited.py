@@ -101,7 +101,7 @@ def _name_in_package(edit: Edit, base: Package) -> str:
 
 def _edited_description(edit: Edit, was: Document, now: Document, base: Package) -> str | None:
     """The description that the user wrote in a converted copy, or None if they left it as it was."""
-    # Cursor's copies have no escapes, unless skillsync 0.1 wrote them.
+    # Cursor's copies have no escapes, except those from release 0.1 that no pull has rewritten.
     typed = read_literal(was, "description")
     is_literal = ".cursor/" in edit.path and (typed == base.description or "\\" not in typed)
     old, new = (

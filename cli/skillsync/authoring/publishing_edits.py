@@ -31,7 +31,7 @@ def read_edited_packages(
         def load() -> Draft:
             edited = draft_from_edits(inputs, package, key)
             candidate.base = options.base or edited.base_version
-            # The registry checks the base too. An older one does not, and none knows how to merge here.
+            # The registry checks the base too, but cannot name the command that merges in this project.
             newer = _newer_release(client.info(package), candidate.base, options.version)
             if newer and newer.digest != edited.draft.package.digest:
                 raise Conflict(

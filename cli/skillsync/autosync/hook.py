@@ -15,6 +15,7 @@ from skillsync.scope import LOCK_FILE, Scope
 from skillsync.state.stamp import read_stamp
 from skillsync.sync.report import SyncReport
 from skillsync.sync.unchanged import report_from_stamp
+from skillsync_core.compatibility import VersionMismatch
 from skillsync_schemas.errors import SkillsyncError
 
 DEADLINE_SECONDS = 20
@@ -27,8 +28,12 @@ class _Messages:
     problems: list[str] = field(default_factory=list)
     backups: list[str] = field(default_factory=list)
     shortfalls: list[Shortfall] = field(default_factory=list)
+    mismatch: str = ""
+    """Why this client cannot work with the registry. No further pull would help."""
 
     def text(self, flag: str) -> str:
+        if self.mismatch:
+            return f"{self.mismatch}."
         sentences = [f"What was replaced is saved in {folder}." for folder in self.backups]
         if self.problems:
             more = f" (and {len(self.problems) - 1} more)" * (len(self.problems) > 1)
@@ -61,6 +66,8 @@ def _pull(is_global: bool, offline: bool, messages: _Messages) -> None:
             report = _from_stamp(scope, offline) or _full_pull(scope, offline, messages)
             messages.problems += [outcome.error for outcome in report.packages if outcome.error]
             messages.shortfalls += report.required
+    except VersionMismatch as error:
+        messages.mismatch = error.message
     except SkillsyncError as error:
         messages.problems.append(error.message)
     except OSError as error:

@@ -10,12 +10,7 @@ class AccountRoutes(RouteGroup):
 
     def whoami(self) -> api.Identity:
         """The user, with the roles that the token can use."""
-        identity = self._ask(api.Identity, "GET", "/whoami", HARMLESS)
-        if identity.namespaces:  # for a token from the first release, the registry sends every role
-            identity.roles = {
-                name: role for name, role in identity.roles.items() if name in identity.namespaces
-            }
-        return identity
+        return self._ask(api.Identity, "GET", "/whoami", HARMLESS)
 
     def start_device_login(self, device: api.NewDevice) -> api.DeviceCode:
         """Get a code to approve in a browser. One that nobody saw expires unused."""

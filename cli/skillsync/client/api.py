@@ -39,6 +39,10 @@ class RegistryClient(RouteGroup):
     def info(self, package: str, version: str | None = None) -> api.PackageInfo:
         return self._ask(api.PackageInfo, "GET", f"/packages/{package}", HARMLESS, version=version)
 
+    def outline(self, package: str, version: str) -> api.Outline:
+        """What a version consists of. A blocked one's content is served to nobody, but this is."""
+        return self._ask(api.Outline, "GET", f"/packages/{package}/{version}/outline", HARMLESS)
+
     def publish(self, package: Package, options: api.PublishOptions) -> api.Published:
         """Upload a package. The registry recognises a repeat by its digest."""
         query = options.model_dump(exclude_defaults=True)

@@ -14,6 +14,6 @@ def download_archive(connection: Connection, package: str, version: str) -> byte
 def download_archives(
     connection: Connection, pins: Sequence[tuple[str, str]]
 ) -> dict[tuple[str, str], bytes]:
-    """The archives of these packages and versions, in one try. The registry may leave any of them out."""
+    """The archives of these packages and versions. The registry may leave any of them out."""
     body = {"packages": [{"package": package, "version": version} for package, version in pins]}
-    return read_archives(connection.transport.request("POST", "/archives", body, effect=HARMLESS, attempts=1))
+    return read_archives(connection.transport.request("POST", "/archives", body, effect=HARMLESS))

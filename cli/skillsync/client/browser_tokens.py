@@ -15,7 +15,7 @@ _REVOKE_SECONDS = 10.0
 
 
 def _marker(token: str) -> Path:
-    """An empty file named by the token's hash. The first release refuses a credentials.json with new keys."""
+    """An empty file named by the token's hash."""
     name = hashlib.sha256(token.encode(errors="replace")).hexdigest()
     return user_config_path("skillsync", appauthor=False) / "browser-tokens" / name
 
@@ -37,9 +37,7 @@ def revoke(url: str, token: str) -> bool:
     try:
         RegistryClient(connection).accounts.revoke_own_token()
     except SkillsyncError as error:
-        is_too_old = error.code in ("not-found", "method-not-allowed")
-        cause = "this registry is too old to do that" if is_too_old else error.message
-        terminal.warn(f"the token from your browser sign-in could not be revoked: {cause}")
+        terminal.warn(f"the token from your browser sign-in could not be revoked: {error.message}")
         terminal.hint(f"revoke it at {url}/-/account")
         return False
     return True

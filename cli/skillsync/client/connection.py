@@ -1,13 +1,12 @@
 """A connection that is opened only if something needs it."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from skillsync.client.newer_client import note_offer
-from skillsync_schemas.client_build import CLIENT_HEADER
+from skillsync.client.newer_client import Offer, note_offer
+from skillsync_schemas.client_build import ClientBuild
 from skillsync_schemas.errors import SkillsyncError
 
 if TYPE_CHECKING:
@@ -67,12 +66,12 @@ class Connection:
             raise SkillsyncError("this needs the registry, and --offline is on", hint=hint, code="offline")
         from skillsync.client.transport import Transport
 
-        return Transport(self.url, self.token, patience=patience, budget=budget, on_answer=self._note_client)
+        return Transport(self.url, self.token, patience=patience, budget=budget, on_offer=self._note_client)
 
-    def _note_client(self, headers: Mapping[str, str]) -> None:
+    def _note_client(self, client: ClientBuild) -> None:
         """Pass on which client the registry serves. Another organisation's, under `[registries]`, is ignored."""
         if not self.named:
             is_chosen_by_user = bool(
                 self.token or self.typed or os.environ.get("SKILLSYNC_REGISTRY") or not self.project
             )
-            note_offer(self.url, headers.get(CLIENT_HEADER, ""), is_chosen_by_user=is_chosen_by_user)
+            note_offer(Offer(self.url, client, is_chosen_by_user))

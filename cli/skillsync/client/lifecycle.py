@@ -1,7 +1,7 @@
 """The routes for channels, yanks, blocks, deletion, deprecation and moves."""
 
 from skillsync.client.effects import HARMLESS, REPEATABLE, once
-from skillsync.client.routes import RouteGroup, needs_newer_registry
+from skillsync.client.routes import RouteGroup
 from skillsync_schemas import api
 
 
@@ -43,7 +43,6 @@ class LifecycleRoutes(RouteGroup):
     def undeprecate(self, package: str) -> None:
         self._send("DELETE", f"/packages/{package}/deprecation", REPEATABLE)
 
-    @needs_newer_registry("moving a package needs")
     def move(self, package: str, wanted: api.Move) -> api.Moved:
         """Give a package another name. The registry recognises a repeat."""
         return self._ask(api.Moved, "POST", f"/packages/{package}/move", REPEATABLE, wanted)

@@ -13,7 +13,7 @@ from skillsync.output import terminal
 from skillsync_core import installation
 from skillsync_core.installation import CLIENT_EXTRAS, Installer
 from skillsync_schemas import __version__
-from skillsync_schemas.client_build import ClientBuild
+from skillsync_schemas.client_build import ClientBuild, release_order
 
 _DAY_SECONDS = 24 * 60 * 60
 
@@ -32,16 +32,31 @@ class Offer(NamedTuple):
         if self.client.version == version:
             # Builds have no order, so only the registry that this one came from can have replaced it.
             return is_the_source and installed_from != self.client.url(self.registry)
-        return (is_the_source or self.is_chosen_by_user) and _numbers(self.client.version) > _numbers(version)
+        is_newer = release_order(self.client.version) > release_order(version)
+        return is_newer and (is_the_source or self.is_chosen_by_user)
+
+    @property
+    def command(self) -> str:
+        """The command that installs it in place of this copy."""
+        extras = installation.installed_extras(CLIENT_EXTRAS)
+        return Installer.of_this_copy().wheel_command(self.client.url(self.registry), extras)
 
 
 _offers: dict[str, Offer] = {}
 
 
-def note_offer(registry: str, header: str, *, is_chosen_by_user: bool) -> None:
+def note_offer(offer: Offer) -> None:
     """Remember what a registry's answer said of its client."""
-    if client := ClientBuild.from_header(header):
-        _offers[registry] = Offer(registry, client, is_chosen_by_user)
+    _offers[offer.registry] = offer
+
+
+def how_to_upgrade(registry: str) -> str:
+    """The remedy when a registry refuses this client. It takes the place of the notice."""
+    offer = _offers.pop(registry, None)
+    if offer and offer.replaces(__version__, installation.wheel_url()) and not installation.has_server():
+        return f"upgrade with `{offer.command}`"
+    command = Installer.of_this_copy().checkout_command(installation.installed_extras())
+    return f"upgrade with `{command}` in a clone of that release of skillsync"
 
 
 def show_notice() -> None:
@@ -56,11 +71,8 @@ def show_notice() -> None:
         news = f"a new build of skillsync {__version__}"
     else:
         news = f"skillsync {offer.client.version}, and this is {__version__}"
-    command = Installer.of_this_copy().wheel_command(
-        offer.client.url(offer.registry), installation.installed_extras(CLIENT_EXTRAS)
-    )
     terminal.say(("cyan", "note:"), f" {offer.registry} has {news}")
-    terminal.hint(f"upgrade with `{command}`")
+    terminal.hint(f"upgrade with `{offer.command}`")
     if installation.has_server():
         terminal.hint("that installs only the client; to keep `serve`, upgrade from skillsync's repository")
 
@@ -76,7 +88,3 @@ def _claim_todays_notice() -> bool:
             write_atomically(record, b"", durable=False)
             return True
     return False
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]

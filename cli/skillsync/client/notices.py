@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from skillsync.client.connection import Connection
 from skillsync.client.effects import HARMLESS
 from skillsync.client.required_packages import RequiredPackage, required_of
+from skillsync_core.compatibility import VersionMismatch
 from skillsync_schemas.errors import SkillsyncError
 
 
@@ -65,15 +66,17 @@ def fetch_notices(
                 answered.discard(label)
             if notice.get("moved_to"):
                 moved[notice["package"]] = str(notice["moved_to"])
-            if notice["state"] == "blocked":
+            if notice["state"] in ("blocked", "deleted"):
                 blocked[label] = str(notice["reason"])
-                if notice.get("deleted"):
+                if notice["state"] == "deleted":
                     deleted[label] = list(notice["alternatives"])
             elif notice["state"] != "moved" and locked.get(notice["package"]) == notice["version"]:
                 warnings.append(_explain(notice, flag))
         if project:
             old_names = {new: old for old, new in moved.items() if old in locked and new not in locked}
             required = required_of(project, answer.get("requirements", []), old_names)
+    except VersionMismatch:
+        raise
     except SkillsyncError as error:
         return VersionNotices([f"{error.message}, so nothing was checked for changes there"])
     except (KeyError, TypeError):

@@ -1,13 +1,12 @@
 """The routes for who has which version, and for the audit log."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import TypeVar
 
 from skillsync.client.effects import HARMLESS, REPEATABLE
-from skillsync.client.routes import RouteGroup, needs_newer_registry
+from skillsync.client.routes import RouteGroup
 from skillsync_schemas import api
-from skillsync_schemas.errors import NotFound, SkillsyncError
+from skillsync_schemas.errors import NotFound
 
 MAX_EVENTS = 1_000
 """The most events that the registry gives in one answer."""
@@ -21,7 +20,6 @@ class OversightRoutes(RouteGroup):
         """The projects that have a package, or any package of a namespace. An empty name means all."""
         return self._filtered(api.Usage, "/usage", name, blocked=blocked)
 
-    @needs_newer_registry("required packages need")
     def standings(self, name: str) -> api.Standings:
         """Which projects have what is required of them. `name` filters as it does for `usage`."""
         return self._filtered(api.Standings, "/usage/required", name)
@@ -49,8 +47,7 @@ class OversightRoutes(RouteGroup):
 
     def _reports(self) -> Iterator[api.Use | api.ProjectStanding]:
         yield from self.usage("", blocked=False).usage
-        with suppress(SkillsyncError):  # a 0.1 registry has no requirements
-            yield from self.standings("").missing  # a project with no package is listed only here
+        yield from self.standings("").missing  # a project with no package is listed only here
 
     def dependents(self, package: str, version: str) -> api.Dependents:
         """The packages whose range allows this version."""

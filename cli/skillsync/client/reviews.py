@@ -1,7 +1,7 @@
 """The routes for following, discussing and deciding proposals."""
 
 from skillsync.client.effects import HARMLESS, REPEATABLE, once
-from skillsync.client.routes import RouteGroup, needs_newer_registry
+from skillsync.client.routes import RouteGroup
 from skillsync_schemas import api
 
 
@@ -11,17 +11,10 @@ class ReviewRoutes(RouteGroup):
     def queue(self) -> api.Proposals:
         return self._ask(api.Proposals, "GET", "/reviews", HARMLESS)
 
-    def own(self, feature_needs: str = "`review list --mine` needs") -> api.Proposals:
-        """The caller's proposals. Any feature can ask, to learn whether the registry keeps proposals."""
-        with needs_newer_registry(feature_needs):
-            return self._ask(api.Proposals, "GET", "/proposals", HARMLESS)
+    def own(self) -> api.Proposals:
+        """The caller's proposals."""
+        return self._ask(api.Proposals, "GET", "/proposals", HARMLESS)
 
-    @needs_newer_registry("revising a proposal needs")
-    def to_revise(self, proposal: int) -> api.Proposal:
-        """The proposal. Ask before revising it, since an older registry would take the upload for a new version."""
-        return self._ask(api.Proposal, "GET", f"/proposals/{proposal}", HARMLESS)
-
-    @needs_newer_registry("a proposal's id needs")
     def get(self, proposal: int) -> api.Proposal:
         return self._ask(api.Proposal, "GET", f"/proposals/{proposal}", HARMLESS)
 
@@ -29,11 +22,9 @@ class ReviewRoutes(RouteGroup):
         """What a reviewer needs to see of a version: findings, reports and the diff."""
         return self._ask(api.Review, "GET", f"/packages/{package}/{version}/review", HARMLESS)
 
-    @needs_newer_registry("a proposal's id needs")
     def review_proposal(self, proposal: int) -> api.Review:
         return self._ask(api.Review, "GET", f"/proposals/{proposal}/review", HARMLESS)
 
-    @needs_newer_registry("comments need")
     def comment(self, proposal: int, text: str) -> None:
         """Add a comment. The registry recognises a repeat by its text."""
         self._send("POST", f"/proposals/{proposal}/comments", REPEATABLE, api.Comment(text=text))

@@ -1,28 +1,13 @@
 """The base of the classes that have one method for each of the registry's routes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from skillsync.client.connection import Connection
 from skillsync.client.effects import Effect
-from skillsync_schemas.errors import SkillsyncError
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-@contextmanager
-def needs_newer_registry(feature_needs: str) -> Iterator[None]:
-    """Explain a route that an older registry lacks. Its 404 has no hint, unlike one for a missing thing."""
-    try:
-        yield
-    except SkillsyncError as error:
-        if error.code in ("not-found", "method-not-allowed") and not error.hint:
-            message = f"{feature_needs} a newer registry"
-            raise SkillsyncError(message, hint="upgrade the server", code="old-server") from None
-        raise
 
 
 class RouteGroup:

@@ -15,8 +15,11 @@ from urllib3 import exceptions
 
 from skillsync.client.effects import Effect, default_effect
 from skillsync.client.exchange import AnswerTooLarge, Exchange, HttpAnswer
+from skillsync.client.newer_client import how_to_upgrade
 from skillsync.client.proxies import proxy_for
+from skillsync_core.compatibility import VersionMismatch, is_too_old, old_client_error, old_registry_error
 from skillsync_schemas import __version__
+from skillsync_schemas.client_build import CLIENT_HEADER, ClientBuild
 from skillsync_schemas.errors import Invalid, SkillsyncError
 from skillsync_schemas.limits import MAX_ARCHIVE_BYTES
 
@@ -49,17 +52,18 @@ class Transport:
         *,
         patience: float | None = None,
         budget: float | None = None,
-        on_answer: Callable[[Mapping[str, str]], None] = lambda _headers: None,
+        on_offer: Callable[[ClientBuild], None] = lambda _client: None,
     ) -> None:
         """A request gets one try that ends within `patience` seconds, or within what is left of `budget`.
 
-        With neither, it is retried, and may go on for as long as it makes progress. `on_answer` is given the
-        headers of every answer, including a refusal.
+        With neither, it is retried, and may go on for as long as it makes progress. `on_offer` is given the
+        client that each answer names.
         """
         if token and not (token.isascii() and token.isprintable()):
             raise Invalid("the token holds characters that no token has", hint="copy it again")
         self.url = url
-        self._on_answer = on_answer
+        self._on_offer = on_offer
+        self._is_compatible = False
         self._headers = {"User-Agent": f"skillsync/{__version__}"}
         self._headers |= {"Authorization": f"Bearer {token}"} if token else {}
         self._attempts = 1 if patience or budget else ATTEMPTS
@@ -96,7 +100,6 @@ class Transport:
         query: Mapping[str, Any] | None = None,
         *,
         effect: Effect | None = None,
-        attempts: int = ATTEMPTS,
     ) -> bytes:
         """The body of a successful answer. A request is sent again only when that can do no harm."""
         url = f"{self.url}/api/v1{path}" + (f"?{urlencode(query, doseq=True)}" if query else "")
@@ -106,9 +109,10 @@ class Transport:
             headers["Content-Type"] = "application/zip" if isinstance(body, bytes) else "application/json"
             payload = body if isinstance(body, bytes) else json.dumps(body).encode()
         effect = effect or default_effect(method)
+        if effect.how_to_check and not self._is_compatible:
+            self.request("GET", "/client")  # a registry that is too old must not get a change to misread
         is_in_doubt = False
-        attempts = min(attempts, self._attempts)
-        for attempt in range(1, attempts + 1):
+        for attempt in range(1, self._attempts + 1):
             wait = 0.2 * 2 ** (attempt - 1)
             exchange = Exchange(self._pool, method, url, headers, payload)
             try:
@@ -118,7 +122,7 @@ class Transport:
                 is_in_doubt |= exchange.may_have_arrived
                 may_pass = not isinstance(error, exceptions.SSLError)
             else:
-                self._on_answer(answer.response.headers)
+                self._compare_versions(answer)
                 status = answer.response.status
                 if status < 300:
                     return answer.data
@@ -129,7 +133,7 @@ class Transport:
                 is_in_doubt |= status >= 502 and status != _DISK_FULL
                 wait = max(wait, _retry_after(answer))
                 may_pass = status in _BUSY and wait <= MAX_WAIT_SECONDS
-            if not may_pass or attempt == attempts or (is_in_doubt and not effect.is_repeatable):
+            if not may_pass or attempt == self._attempts or (is_in_doubt and not effect.is_repeatable):
                 break
             time.sleep(wait)
         if is_in_doubt and effect.how_to_check:
@@ -138,6 +142,24 @@ class Transport:
             hint = "; ".join(filter(None, (registry_hint, effect.how_to_check)))
             raise AnswerLost(message, hint=hint, code=failure.code)
         raise failure
+
+    def _compare_versions(self, answer: HttpAnswer) -> None:
+        """Raise an error if the answer shows that this client and the registry cannot work together."""
+        headers = answer.response.headers
+        if client := ClientBuild.from_header(headers.get(CLIENT_HEADER, "")):
+            self._on_offer(client)
+            if is_too_old(client.version):
+                raise old_registry_error(self.url, client.version)
+            if answer.response.status == VersionMismatch.status:
+                raise old_client_error(__version__, client.version, how_to_upgrade(self.url))
+            self._is_compatible = True
+        elif (
+            answer.response.status < 500
+            and "X-Request-ID" in headers
+            and "json" in headers.get("Content-Type", "")
+        ):
+            # That is how a registry answered before it named its version.
+            raise old_registry_error(self.url, None)
 
     def _run(self, exchange: Exchange) -> HttpAnswer:
         if self._budget <= 0:

@@ -27,7 +27,7 @@ class ProjectNames(NamedTuple):
     """What a project is called in its reports."""
 
     local: str
-    """Its `name`, or its folder's. A 0.1 registry files reports under this."""
+    """Its `name`, or its folder's. A first report replaces one that is stored under this name with no checkout id."""
     shared: str
     """The name that is the same in every clone."""
 
@@ -50,7 +50,7 @@ def report_usage(
     checkout: CheckoutReport,
     uses: Sequence[Mapping[str, object]],
 ) -> bool:
-    """Report the checkout, unless the same was reported today. Returns whether the registry has taken these uses.
+    """Report the checkout, unless the same was reported today. Returns whether the registry has taken the report.
 
     `names` is None where the project has switched this off.
     """
@@ -71,11 +71,10 @@ def report_usage(
         # The registry may store this report although its answer is lost, and then no longer has the last one.
         remove_file(record, missing_ok=True)
     with suppress(SkillsyncError, OSError):
-        # An older registry ignores the uses, and answers with no body.
-        has_taken_uses = bool(connection.impatient.json("PUT", "/usage", with_uses, effect=HARMLESS))
+        connection.impatient.json("PUT", "/usage", with_uses, effect=HARMLESS)
         if not checkout.installed:  # otherwise the next pull has work to do in any case
-            write_atomically(record, _digest(report if has_taken_uses else with_uses, token), durable=False)
-        return has_taken_uses
+            write_atomically(record, _digest(report, token), durable=False)
+        return True
     return False
 
 

@@ -9,7 +9,7 @@ from skillsync.importing.origins import recorded_upstream
 from skillsync.output import terminal
 from skillsync_schemas import versions
 from skillsync_schemas.api import PackageInfo, Upstream, VersionInfo, VersionState
-from skillsync_schemas.errors import NotFound, SkillsyncError
+from skillsync_schemas.errors import NotFound
 from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.text import count
@@ -80,10 +80,6 @@ def followed_packages(
     passed_over = 0
     for name in filter(names.allows, published):
         info = client.info(name)
-        if "upstream" not in info.model_fields_set:
-            raise SkillsyncError(
-                "--refresh needs a newer registry", hint="upgrade the server", code="old-server"
-            )
         upstream = recorded_upstream(info, info.version)
         # A checkout that has no remote is recorded under its folder's name.
         if upstream and ":" in upstream.repository and (info.deprecated is None or matches(name, names.only)):

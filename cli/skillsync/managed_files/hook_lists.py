@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from skillsync_core.adapters.hook_tags import package_of_hook, tag_command, with_safe_tags
-from skillsync_core.adapters.released_forms import released_hooks
 
 
 def members(entry: Any) -> list[Any]:
@@ -32,20 +31,10 @@ def entries_with(package: str, events: dict[str, Any]) -> list[tuple[str, Any]]:
 def hooks_of(package: str, events: dict[str, Any]) -> dict[str, list[Any]]:
     """The package's hooks alone, by event, with their tags in today's form."""
     found: dict[str, list[Any]] = {}
-    entries = entries_with(package, events)
-    current = [
-        (event, form)
-        for event, entry in entries
-        if with_safe_tags(entry) == entry
-        for form in (entry, *released_hooks(entry))
-    ]
-    for event, entry in entries:
+    for event, entry in entries_with(package, events):
         ours = [hook for hook in members(entry) if package_of_hook(hook) == package]
         alone = entry | {"hooks": ours} if _is_group(entry) else entry
-        safe = with_safe_tags(alone)
-        # A colleague's skillsync 0.1 does not know today's tag, and adds the hook a second time.
-        if safe == alone or (event, safe) not in current:
-            found.setdefault(event, []).append(safe)
+        found.setdefault(event, []).append(with_safe_tags(alone))
     return found
 
 

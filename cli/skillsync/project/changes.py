@@ -55,7 +55,7 @@ def rebuild(
 
 
 def set_copies(workspace: Workspace, copies: Copies) -> None:
-    """Choose the layout. The default one needs no setting, so older versions can read the project again."""
+    """Choose the layout. The default one needs no setting."""
     value = copies.value if copies == Copies.ONCE else None
     workspace.shared.edit(editing.set_value(workspace.shared.data, "copies", value))
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.formats.toml import inline_settings, toml_value
 from skillsync_schemas.text import newline_of
 
@@ -14,7 +15,8 @@ Settings = dict[str, object]
 
 
 def new_project_file(registry: str | None, targets: Sequence[str], *, gitignore: bool = False) -> bytes:
-    lines = ["format = 1", f"registry = {toml_value(registry)}"] if registry else ["format = 1"]
+    lines = [f"format = {ProjectFile.CURRENT_FORMAT}"]
+    lines += [f"registry = {toml_value(registry)}"] if registry else []
     lines.append(f"targets = {toml_value(list(targets))}")
     lines += ["gitignore = true"] if gitignore else []
     return "\n".join([*lines, "", "[dependencies]", ""]).encode()

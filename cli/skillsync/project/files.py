@@ -64,11 +64,11 @@ class ProjectFiles(Generic[Settings]):
         return not (self.saved[name] or b"").strip(b" \t\r\n\xef\xbb\xbf")
 
     def edit(self, data: bytes) -> None:
-        """Give the project file new content, under the lowest format that can hold it."""
+        """Give the project file new content, which is written in the current format."""
         project = self._model.parse(data)
-        if project.format != project.needed_format:
-            data = editing.set_value(data, "format", project.needed_format)
-            project = project.model_copy(update={"format": project.needed_format})
+        if project.format != project.CURRENT_FORMAT and data != self.saved[self.name]:
+            data = editing.set_value(data, "format", project.CURRENT_FORMAT)
+            project = project.model_copy(update={"format": project.CURRENT_FORMAT})
         self.project = project
         self.data = data
 
@@ -215,6 +215,6 @@ class ProjectFiles(Generic[Settings]):
     def unsaved(self) -> dict[str, bytes]:
         """The files that this command has changed, by name."""
         files = {self.name: self.data} if self.data else {}
-        if self._new_lock and not (self._new_lock == self._saved_lock and self._is_lock_sound):
+        if self._new_lock and not (self._is_lock_sound and self._new_lock.locks_the_same(self._saved_lock)):
             files[self.lock_name] = self._new_lock.dumps().encode()
         return {name: data for name, data in files.items() if data != self.saved[name]}

@@ -43,7 +43,7 @@ class RegistrySource:
         return error
 
     def download(self, pins: Sequence[APin]) -> Iterator[tuple[APin, bytes | SkillsyncError]]:
-        """Download in batches, and then singly whatever they did not bring."""
+        """Download in batches, and singly what the registry leaves out of them for being large or refused."""
         from skillsync.client.transport import CONNECTIONS  # an offline pull does without urllib3
 
         try:
@@ -59,9 +59,8 @@ class RegistrySource:
                 batch = pins[start : start + _BATCH]
                 try:
                     archives = download_archives(self.connection, [(pin.name, pin.version) for pin in batch])
-                except SkillsyncError:
-                    # A 0.1 registry has no such route, and single downloads name any other cause.
-                    missing += pins[start:]
+                except SkillsyncError as error:
+                    yield from ((pin, self._with_own_login(error)) for pin in pins[start:])
                     break
                 for pin in batch:
                     if archive := archives.pop((pin.name, pin.version), None):

@@ -140,6 +140,6 @@ class PackageStore:
             )
             hint = _RESTORE_THE_LOCK + ", and run it once without --offline" * self._offline
             error = Invalid(message, hint=hint, code="digest-mismatch")
-        # skillsync 0.1 cached archives without their versions. They serve while the registry cannot be asked.
+        # A cached archive that lists no version still serves while the registry cannot be asked.
         if known or not self.has(pin) or error.code not in ("offline", "unreachable"):
             self._failures[pin.digest, pin.version] = error

@@ -2,7 +2,7 @@
 
 import hashlib
 from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Final, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator
 
@@ -19,6 +19,7 @@ from skillsync_schemas.text import is_binary
 from skillsync_schemas.versions import VersionText
 
 RECEIPT = "receipt.json"
+RECEIPT_FORMAT: Final = 2
 ArtifactId = tuple[str, str]
 """A key, and the section of that file if it is a shared one."""
 
@@ -141,7 +142,8 @@ class Receipt(Record):
     `stats/hook.py` has no time to load this model, and reads a few of its keys by name.
     """
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = RECEIPT_FORMAT
+    """In format 1, a fingerprint may be of a rendering whose text was not kept. `upgrade/` recovers those."""
     packages: dict[str, InstalledPackage] = {}
     artifacts: list[Artifact] = stored_as("units", default=[])
     folders: list[str] = []

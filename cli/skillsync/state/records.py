@@ -21,7 +21,7 @@ Stored = TypeVar("Stored", bound=Record)
 
 
 def stored_as(key: str, **options: Any) -> Any:
-    """A field whose key in the released format differs from its name in the code."""
+    """A field whose key in the stored file differs from its name in the code."""
     return Field(validation_alias=key, serialization_alias=key, **options)
 
 
@@ -31,10 +31,10 @@ def unless_default(default: Any) -> Any:
 
 
 def read_record(model: type[Stored], data: bytes, file: str, hint: str = _DELETE_IT) -> Stored:
-    """Parse a stored file. `hint` is the advice for a damaged one."""
+    """Parse a stored file, whose model's default `format` is the newest. `hint` is the advice for a damaged one."""
     try:
         table = json.loads(data)
-        check_format(table["format"], 1, file)
+        check_format(table["format"], model.model_fields["format"].default, file)
         return model.model_validate(table)
     except Invalid:
         raise

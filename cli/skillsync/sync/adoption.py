@@ -1,11 +1,10 @@
 """Recognising installed files that the receipt does not describe, as after a clone or a branch switch.
 
 Such files are a version of the package that an earlier lock had: the one on disk before this command moved it,
-or the one that was committed along with them. They may also be as skillsync 0.1 rendered that version.
+or the one that was committed along with them.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from skillsync.project.workspace import Workspace
@@ -15,8 +14,6 @@ from skillsync.sync.disk import Disk
 from skillsync.sync.file_actions import FileAction, decide
 from skillsync.sync.prettier import PRETTIERIGNORE
 from skillsync.sync.rendering import RenderedPackage, Renderer
-from skillsync_core.adapters.base import WHOLE
-from skillsync_core.adapters.earlier import KINDS_THAT_MOVED
 from skillsync_core.package import Package
 from skillsync_core.resemblance import line_digests, resembles
 from skillsync_schemas.errors import SkillsyncError
@@ -88,81 +85,16 @@ class Adoption:
             try:
                 found = self._installed_artifacts(self.renderer.render(pin))
                 if found and self._is_closer(found, artifacts):
-                    artifacts |= {artifact.id: artifact for artifact in found}
+                    # A record of the very version knows best how it was rendered.
+                    known = {place for place, artifact in artifacts.items() if artifact.pin == pin}
+                    artifacts |= {artifact.id: artifact for artifact in found if artifact.id not in known}
             except (SkillsyncError, OSError):
                 continue  # without that version, its files are treated as anyone else's
         return self.receipt.model_copy(update={"artifacts": list(artifacts.values())})
 
-    def with_earlier_renderings(self, receipt: Receipt, wanted: Sequence[RenderedPackage]) -> Receipt:
-        """The receipt, with the wanted versions' artifacts that are on disk as skillsync 0.1 wrote them."""
-        artifacts = {artifact.id: artifact for artifact in receipt.artifacts}
-        recorded = {artifact.pin.name for artifact in self.receipt.artifacts}
-        for version in wanted:
-            with suppress(SkillsyncError, OSError):  # the plan reports it
-                if not version.outputs and any(map(self._was_changed_by_git, version.artifacts)):
-                    version = self.renderer.render(version.pin)
-                current = {artifact.id: artifact for artifact in version.artifacts}
-                for earlier in self.renderer.earlier(version) if self._may_be_earlier(version) else ():
-                    today = current.get(earlier.id)
-                    written = artifacts.get(earlier.id)
-                    if written and written.pin.name != version.pin.name:
-                        continue
-                    if self._is_whole(earlier):
-                        is_ours = not (today and self._is_whole(today))
-                    else:  # an edited file at a place that is no longer used, which the plan then reports as kept
-                        is_ours = bool(
-                            not today
-                            and not written
-                            and version.pin.name not in recorded
-                            and self.disk.names(earlier)
-                            and self._pin_when_committed(earlier)
-                        )
-                    if is_ours:
-                        artifacts[earlier.id] = earlier
-        return receipt.model_copy(update={"artifacts": list(artifacts.values())})
-
-    def _may_be_earlier(self, version: RenderedPackage) -> bool:
-        """Whether anything on disk could be its earlier rendering. Mostly nothing is, which spares making that."""
-        if version.outputs and version.installed and version.installed.kind in KINDS_THAT_MOVED:
-            return True
-        return bool(version.outputs) and any(
-            self.disk.names(each) and not self._is_whole(each) for each in version.artifacts
-        )
-
-    def _was_changed_by_git(self, artifact: Artifact) -> bool:
-        """Whether a generated file differs from the receipt and is as committed, as after a checkout."""
-        return (
-            artifact.shape == "file"
-            and bool(self.disk.names(artifact))
-            and not self._is_whole(artifact)
-            and is_as_committed(self.workspace.history, self.disk, artifact, WHOLE)
-        )
-
-    def _as_written(self, version: RenderedPackage) -> list[Artifact]:
-        """The version's artifacts, each in the rendering that is most like what is on disk."""
-        artifacts = {artifact.id: artifact for artifact in version.artifacts}
-        if earlier_artifacts := self.renderer.earlier(version):
-            places = {artifact.id for artifact in earlier_artifacts}
-            artifacts = {
-                place: each for place, each in artifacts.items() if place in places or self.disk.names(each)
-            }
-        for earlier in earlier_artifacts:
-            today = artifacts.get(earlier.id)
-            if self._is_more_like(earlier, today) if today else self.disk.names(earlier):
-                artifacts[earlier.id] = earlier
-        return list(artifacts.values())
-
-    def _is_more_like(self, earlier: Artifact, today: Artifact) -> bool:
-        """Whether the disk has more of the earlier rendering's files, or else of its lines."""
-        if (lead := self._matches(earlier) - self._matches(today)) or earlier.shape == "folder":
-            return lead > 0
-        found = self.disk.read(today, WHOLE)
-        rendered = self.renderer.file(today, WHOLE)
-        if not found or not rendered:
-            return False
-        lines = set(found.data.splitlines())
-        before = self.renderer.earlier_files[earlier.files[WHOLE].text]
-        return len(lines ^ set(before.splitlines())) < len(lines ^ set(rendered.data.splitlines()))
+    def as_written(self, version: RenderedPackage) -> list[Artifact]:
+        """The artifacts that the version would have left on disk."""
+        return version.artifacts
 
     def _is_whole(self, artifact: Artifact) -> bool:
         return self._matches(artifact) == len(artifact.files)
@@ -180,7 +112,7 @@ class Adoption:
 
     def _installed_artifacts(self, version: RenderedPackage) -> list[Artifact]:
         """The version's unchanged artifacts on disk, and the edited ones that were committed along with the lock."""
-        artifacts = self._as_written(version)
+        artifacts = self.as_written(version)
         present = [artifact for artifact in artifacts if self.disk.names(artifact)]
         unchanged = list(filter(self._is_whole, present))
         # A package is installed for all agents or none, and an edit keeps much of it. This is someone's own file.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skillsync.client.outlines import fetch_outlines
+from skillsync.client.api import RegistryClient
 from skillsync.project.workspace import Workspace
 from skillsync.state.receipt import UNKNOWN_CONTENT, Artifact, PackagePin, Receipt
 from skillsync.sync.adoption import looks_edited
@@ -111,14 +111,12 @@ class BlockedFiles:
                 )
                 yield _Evidence(present, len(present) == len(artifacts), is_proven, is_partly_proven)
                 return
-            for outline in fetch_outlines(
-                self.workspace.sources.registry(pin.source.registry).connection, pin.name, pin.version
-            ):
-                yield self._evidence_from_outline(pin, outline)
-                # The other files are not named for a deleted version, nor by a 0.1 registry.
-                if outline.files is None:
-                    with_files = outline.model_copy(update={"files": {_ANY_FILE: sha256(b"")}})
-                    yield self._evidence_from_outline(pin, with_files)
+            connection = self.workspace.sources.registry(pin.source.registry).connection
+            outline = RegistryClient(connection).outline(pin.name, pin.version)
+            yield self._evidence_from_outline(pin, outline)
+            if outline.files is None:  # a deleted version's other files are not named
+                with_files = outline.model_copy(update={"files": {_ANY_FILE: sha256(b"")}})
+                yield self._evidence_from_outline(pin, with_files)
 
     def _evidence_from_outline(self, pin: PackagePin, outline: Outline) -> _Evidence:
         outputs = self.renderer.place_outputs(placeholder_package(pin.name, outline), pin)

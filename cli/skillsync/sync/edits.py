@@ -65,7 +65,7 @@ def find_edits(inputs: PlanInputs, artifacts: Iterable[Artifact]) -> Iterator[Ed
                 continue
             original = None
             if name in artifact.files:
-                original = find_base(scope, inputs.renderer, artifact, name, mine) or output.files.get(name)
+                original = find_base(scope, inputs.renderer, artifact, name) or output.files.get(name)
             yield Edit(
                 artifact,
                 output,

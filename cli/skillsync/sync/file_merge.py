@@ -44,7 +44,7 @@ class FileMerge:
         if not mine or not theirs:
             return None
         try:
-            return cls(artifact, name, find_base(scope, renderer, written, name, mine), mine, theirs)
+            return cls(artifact, name, find_base(scope, renderer, written, name), mine, theirs)
         except SkillsyncError as error:
             return cls(artifact, name, None, mine, theirs, error.message)
 

@@ -12,6 +12,7 @@ from skillsync.sync.consent import Consent
 from skillsync.sync.disk import Disk
 from skillsync.sync.file_merge import FileId
 from skillsync.sync.moves import renamed_packages
+from skillsync.sync.plan import Rewrite
 from skillsync.sync.recall import Recalls
 from skillsync.sync.rendering import RenderedPackage, Renderer
 from skillsync_schemas.errors import SkillsyncError
@@ -51,6 +52,7 @@ class PlanInputs:
     receipt: Receipt
     """What is installed now."""
     recalls: Recalls
+    rewrites: Sequence[Rewrite] = ()
     refused: Mapping[str, SkillsyncError] = field(default_factory=dict)
     """Why each of these packages must not be written: it was not approved, or could not be fetched."""
     resolved: Mapping[FileId, bytes] = field(default_factory=dict)

@@ -10,7 +10,6 @@ from skillsync.state.receipt import RECEIPT, Receipt
 from skillsync.sync import recall
 from skillsync.sync.adoption import Adoption
 from skillsync.sync.disk import Disk
-from skillsync.sync.hook_upgrade import with_current_fingerprints, with_released_entries
 from skillsync.sync.recall import Recalls
 from skillsync.sync.rendering import RenderedPackage, Renderer
 
@@ -47,13 +46,11 @@ def find_installed(
     disk: Disk,
 ) -> tuple[Receipt, Recalls]:
     """The receipt as the disk bears it out, and the recalls with any version that this brought to light."""
-    upgraded = with_released_entries(with_current_fingerprints(saved, renderer, disk), wanted, renderer, disk)
-    adoption = Adoption(workspace, upgraded, renderer, disk)
+    adoption = Adoption(workspace, saved, renderer, disk)
     candidates = adoption.candidates(wanted)
-    recalls = recall.check_more(workspace, saved, recalls, candidates)
-    allowed = [pin for pin in candidates if pin not in recalls.blocked]
-    receipt = with_released_entries(adoption.adopt(allowed), map(renderer.render, allowed), renderer, disk)
-    receipt = adoption.with_earlier_renderings(receipt, wanted)
+    recorded = [artifact.pin for artifact in saved.artifacts]  # an upgrade may have added some
+    recalls = recall.check_more(workspace, saved, recalls, [*recorded, *candidates])
+    receipt = adoption.adopt([pin for pin in candidates if pin not in recalls.blocked])
     if not recalls.blocked:
         return receipt.model_copy(update={"blocked": {}, "deleted": [], "recalled": []}), recalls
     from skillsync.sync.blocked_files import (

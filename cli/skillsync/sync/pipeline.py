@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from skillsync import upgrade
 from skillsync.project.selection import select_packages
 from skillsync.project.workspace import Workspace
 from skillsync.sync import recall
@@ -54,7 +55,8 @@ def gather_inputs(workspace: Workspace, options: SyncOptions) -> PlanInputs:
     recalls = recall.check_project(workspace, saved, selection.pins, ask=options.check_registry)
     rendered = render_selection(selection, recalls.blocked, renderer, saved)
     wanted = wanted_packages(workspace, selection, recalls.blocked, renderer, rendered)
+    saved, rewrites = upgrade.run_if_due(workspace, saved, wanted, renderer, disk)
     receipt, recalls = find_installed(workspace, saved, wanted, recalls, renderer, disk)
     return PlanInputs(
-        workspace, options, selection, renderer, disk, places, rendered, wanted, receipt, recalls
+        workspace, options, selection, renderer, disk, places, rendered, wanted, receipt, recalls, rewrites
     )

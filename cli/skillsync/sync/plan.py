@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from skillsync.state.receipt import Artifact, PackagePin, Receipt
 from skillsync.state.teardown import Teardown
@@ -25,6 +26,14 @@ class Change:
     is_removal: bool = False
     """Whether nothing is left at its place."""
     needs_backup: bool = False
+
+
+class Rewrite(NamedTuple):
+    """A change of form alone, which is made even where its package is held back or unknown."""
+
+    package: str
+    change: Change
+    note: str
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from skillsync.scope import CHECKSUMS_FOLDER
 from skillsync.state.places import state_folder_identity
 from skillsync.state.receipt import Artifact, ArtifactId, Receipt
 from skillsync.sync.checksum_planner import plan_checksums
-from skillsync.sync.hook_upgrade import REWRITTEN, hook_rewrites
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.package_planner import PackagePlan, PackagePlanner
 from skillsync.sync.plan import Change, Plan
@@ -27,10 +26,12 @@ def make_plan(inputs: PlanInputs) -> Plan:
     changes = [change for part in parts.values() for change in part.changes]
     changes += _replaced_files(inputs, receipt)
     outcomes = {name: part.outcome for name, part in parts.items() if _is_reported(part.outcome)}
-    for name, change in hook_rewrites(workspace, inputs.disk, changes):
-        changes.append(change)
-        path = workspace.scope.show(change.artifact.key)
-        outcomes[name] = _with_rewritten_hook(outcomes.get(name) or Outcome(name, None), path)
+    planned = {change.artifact.id for change in changes}
+    for name, change, note in inputs.rewrites:
+        if change.artifact.id not in planned:
+            changes.append(change)
+            path = workspace.scope.show(change.artifact.key)
+            outcomes[name] = _with_rewrite(outcomes.get(name) or Outcome(name, None), path, note)
     for pin in inputs.recalls.blocked:
         outcome = outcomes.pop(pin.name, None) or Outcome(pin.name, None)
         if outcome.written or pin.name not in inputs.selection.disabled:
@@ -116,13 +117,13 @@ def _next_receipt(inputs: PlanInputs, parts: Mapping[str, PackagePlan]) -> Recei
     return inputs.receipt.model_copy(update=update)
 
 
-def _with_rewritten_hook(outcome: Outcome, path: str) -> Outcome:
+def _with_rewrite(outcome: Outcome, path: str, note: str) -> Outcome:
     is_quiet = outcome.status in (Status.UNCHANGED, Status.ADOPTED)
     return replace(
         outcome,
         status=Status.UPDATED if is_quiet else outcome.status,
         written=[*outcome.written, path],
-        notes=list(dict.fromkeys([*outcome.notes, REWRITTEN])),
+        notes=list(dict.fromkeys([*outcome.notes, note])),
     )
 
 

@@ -14,16 +14,13 @@ from skillsync.project.workspace import Workspace
 from skillsync.state.receipt import (
     UNKNOWN_CONTENT,
     Artifact,
-    Audience,
     Fingerprint,
     InstalledPackage,
     PackagePin,
     Receipt,
 )
-from skillsync.sync.layout import GITIGNORE, Layout
-from skillsync_core import adapters
-from skillsync_core.adapters.base import WHOLE, Output
-from skillsync_core.adapters.earlier import with_earlier_targets
+from skillsync.sync.layout import Layout
+from skillsync_core.adapters.base import Output
 from skillsync_core.package import Package
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
@@ -51,13 +48,10 @@ class Renderer:
         self._scope = workspace.scope
         self._project = workspace.project
         self._store = workspace.store
-        self._layout = Layout(workspace, source_keys)
-        self._earlier: dict[PackagePin, list[Artifact]] = {}
+        self.layout = Layout(workspace, source_keys)
         self._rendered: dict[PackagePin, RenderedPackage] = {}
         self.generated: dict[str, bytes] = {}
         """By fingerprint: the files that an adapter made, to keep as merge bases."""
-        self.earlier_files: dict[str, bytes] = {}
-        """By fingerprint: the files that skillsync 0.1 made in their place."""
 
     def fetch_and_render(
         self, pins: Sequence[PackagePin], receipt: Receipt
@@ -103,17 +97,17 @@ class Renderer:
 
     def place_outputs(self, package: Package, pin: PackagePin) -> dict[str, Output]:
         """The outputs, by key, of a package that no source has."""
-        shared, personal, _ = self._layout.run_adapters(package, pin)
-        return self._layout.place([*shared, *personal])
+        shared, personal, _ = self.layout.run_adapters(package, pin)
+        return self.layout.place([*shared, *personal])
 
     def _render(self, pin: PackagePin) -> RenderedPackage:
         package = self.package(pin)
-        shared, personal, notes = self._layout.run_adapters(package, pin)
-        placed = self._layout.beside_sources(pin, self._layout.place(shared))
-        sections = self._layout.ignore_sections(placed)
+        shared, personal, notes = self.layout.run_adapters(package, pin)
+        placed = self.layout.beside_sources(pin, self.layout.place(shared))
+        sections = self.layout.ignore_sections(placed)
         shared += sections
-        placed |= self._layout.place(sections)
-        own = self._layout.beside_sources(pin, self._layout.place(personal))
+        placed |= self.layout.place(sections)
+        own = self.layout.beside_sources(pin, self.layout.place(personal))
         fingerprint = cache(Fingerprint.of)  # most files go to several targets
         own_names = {file: name for name, file in package.files.items()}
         artifacts = []
@@ -146,39 +140,11 @@ class Renderer:
         )
         return RenderedPackage(pin, installed, artifacts, notes, outputs)
 
-    def earlier(self, version: RenderedPackage) -> list[Artifact]:
-        """The artifacts as skillsync 0.1 wrote them, if any differs and the package was rendered."""
-        if version.outputs and version.pin not in self._earlier:
-            self._earlier[version.pin] = self._render_as_earlier(version.pin)
-        return self._earlier.get(version.pin, []) if version.outputs else []
-
-    def _render_as_earlier(self, pin: PackagePin) -> list[Artifact]:
-        package = self.package(pin)
-        project = with_earlier_targets(self._project, package.kind)
-        if not project or pin.audience != Audience.EVERYONE:
-            return []
-        outputs, _ = adapters.render(package, self._layout.context(pin, project))
-        if outputs == self._layout.run_adapters(package, pin)[0]:
-            return []
-        placed = self._layout.beside_sources(pin, self._layout.place(outputs))
-        placed |= self._layout.place(
-            each for each in self._layout.ignore_sections(placed) if each.path == GITIGNORE
-        )
-        artifacts = []
-        for key, output in placed.items():
-            files = {name: Fingerprint.of(file) for name, file in output.files.items()}
-            artifacts.append(
-                Artifact(key=key, shape=output.shape, pin=pin, section=output.section, files=files)
-            )
-            if output.shape != "folder":
-                self.earlier_files[files[WHOLE].text] = output.files[WHOLE].data
-        return artifacts
-
     def _inputs_hash(self, pin: PackagePin, paths: list[str], artifacts: list[Artifact]) -> str:
         scope = self._scope
         places = [scope.real(scope.locate(path), follow=True).removeprefix(str(scope.root)) for path in paths]
         made = sorted((artifact.key, artifact.pin.digest) for artifact in artifacts)
-        inputs = f"{self._layout.settings_hash} {pin.model_dump_json()} {places} {made}"
+        inputs = f"{self.layout.settings_hash} {pin.model_dump_json()} {places} {made}"
         return hashlib.sha256(inputs.encode()).hexdigest()[:32]
 
 

@@ -32,7 +32,7 @@ def send_report(
     for use in uses:
         ids[use.package, use.day.isoformat()].append(use.id)
     reported = [{"package": package, "day": day, "ids": each} for (package, day), each in ids.items()]
-    if report_usage(connection, scope, names, checkout, reported):
+    if report_usage(connection, scope, names, checkout, reported) and uses:
         sent |= {use.day.isoformat(): use.end for use in uses}
         with suppress(OSError):  # they are then sent again, and the registry knows their ids
             write_atomically(

@@ -48,7 +48,7 @@ def render(package: Package, context: Context, targets: Sequence[Target]) -> Ren
                 text = _plugin(command, [tool for each in tools.values() for tool in each], hook.timeout)
                 yield Output.text(destination.path(context), "file", text, "nothing")
                 continue
-            # A colleague may have no skillsync or an older one, and a hook that fails can block the tool.
+            # A colleague may have no skillsync, and a hook that fails can block the tool.
             quiet = hook.model_copy(update={"command": f"{command} >/dev/null 2>&1 || true"})
             entries = {
                 event: [

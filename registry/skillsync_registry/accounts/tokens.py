@@ -35,13 +35,7 @@ _IS_VALID = and_(
     or_(col(Token.expires_at).is_(None), col(Token.expires_at) > bindparam("now")),
 )
 _USER_COLUMNS = (User.name, User.admin, User.ci, User.sso_identity, User.sso_confirmed_at, User.created_at)
-_TOKEN_COLUMNS = (
-    Token.actions,
-    Token.namespaces,
-    Token.expires_at,
-    Token.lists_all_roles,
-    Token.for_recovery,
-)
+_TOKEN_COLUMNS = (Token.actions, Token.namespaces, Token.expires_at, Token.for_recovery)
 _HOLDER = (
     core_select(*map(col, (*_USER_COLUMNS, *_TOKEN_COLUMNS, Member.namespace, Member.role)))
     .select_from(User)
@@ -86,7 +80,7 @@ def authenticate(session: Session, settings: Settings, secret: str, purpose: Pur
         return None
     holder = rows[0]
     held = sorted((row for row in rows if row.role), key=lambda row: ROLES.index(row.role))
-    if holder.namespaces and not holder.lists_all_roles:
+    if holder.namespaces:
         held = [row for row in held if row.namespace in holder.namespaces]
     return Viewer(
         name=holder.name,

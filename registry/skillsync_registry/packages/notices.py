@@ -44,10 +44,7 @@ def find_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str, s
     found = [notice for notice in found if notice.package not in moves]
     for package, version in moved:
         new = moves[package]
-        # skillsync 0.1 knows nothing of moves, but shows a successor.
-        notice = by_pin.get((new, version)) or Notice(
-            package=new, version=version, state=MOVED, successor=new
-        )
+        notice = by_pin.get((new, version)) or Notice(package=new, version=version, state=MOVED)
         found.append(notice.model_copy(update={"package": package, "moved_to": new}))
     return found
 
@@ -68,8 +65,6 @@ def _state_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str,
             )
     for notice in found:
         if notice.state == VersionState.DELETED:
-            notice.state = VersionState.BLOCKED  # skillsync 0.1 recalls nothing else
-            notice.deleted = True
             published = (
                 row.version
                 for row in rows

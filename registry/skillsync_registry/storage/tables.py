@@ -55,8 +55,6 @@ class Token(Table, table=True):
     namespaces: list[str] = Field(default_factory=list, sa_type=JSON)
     created_at: datetime = Field(default_factory=now)
     expires_at: datetime | None = None
-    lists_all_roles: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
-    """For tokens from the first release, whose `/whoami` answer also has the roles that they cannot use."""
     for_recovery: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     """Made by `admin recover`. It is never suspended, because the identity provider may be what is broken."""
 

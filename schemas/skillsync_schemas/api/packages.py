@@ -167,10 +167,6 @@ class Notice(Body):
     moved_to: str | None = Field(
         default=None, description="The package's current name, if this is an old one."
     )
-    deleted: bool = Field(
-        default=False,
-        description="A deleted version is reported as `blocked`, so that every client recalls it.",
-    )
     alternatives: list[str] = Field(
         default=[], description="For a deleted version: the package's published versions, highest first."
     )

@@ -21,7 +21,7 @@ class ReportedUses(Body):
 
 
 class UsesReceived(Body):
-    """The answer to a report with uses. An older registry ignores them, and answers with no body."""
+    """The answer to a report with uses."""
 
     received: int = Field(description="How many were sent. None of them needs to be sent again.")
 

@@ -99,12 +99,8 @@ class Lock(TomlModel):
 
     @classmethod
     def answering(cls, project: ProjectFile, packages: Iterable[LockedPackage]) -> Self:
-        """The project's lock with these packages, in the lowest format that can hold it."""
-        requires = project.requirements
-        is_plain = all(isinstance(each.as_toml(), str) for each in requires.values())
-        return cls(
-            version=1 if is_plain else 2, requires=requires, exclude=project.exclude, package=list(packages)
-        )
+        """The project's lock with these packages."""
+        return cls(version=2, requires=project.requirements, exclude=project.exclude, package=list(packages))
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
@@ -139,7 +135,15 @@ class Lock(TomlModel):
 
     def answers(self, pattern: str, required: Required) -> bool:
         """Whether it was made for this very dependency."""
-        return pattern in self.requires and self.requires[pattern].as_toml() == required.as_toml()
+        return pattern in self.requires and self.requires[pattern].means_the_same(required)
+
+    def locks_the_same(self, other: "Lock") -> bool:
+        """Whether the two differ at most in their format and in spelling."""
+        return (
+            (self.packages, set(self.exclude)) == (other.packages, set(other.exclude))
+            and self.requires.keys() == other.requires.keys()
+            and all(other.answers(pattern, required) for pattern, required in self.requires.items())
+        )
 
     def staleness(self, project: ProjectFile, provided: Collection[str] = ()) -> list[str]:
         """Each reason why this lock does not answer the project. `provided` are packages that it need not hold."""
@@ -150,8 +154,9 @@ class Lock(TomlModel):
                 reasons.append(f"{name} was added")
             elif name not in asked:
                 reasons.append(f"{name} was removed")
-            elif (now := asked[name].as_toml()) != (before := self.requires[name].as_toml()):
-                shown = [each if isinstance(each, str) else inline_settings(each) for each in (before, now)]
+            elif not self.answers(name, asked[name]):
+                values = (self.requires[name].as_toml(), asked[name].as_toml())
+                shown = [value if isinstance(value, str) else inline_settings(value) for value in values]
                 reasons.append(f"{name} went from {shown[0]} to {shown[1]}")
         if set(self.exclude) != set(project.exclude):
             reasons.append("`exclude` was changed")

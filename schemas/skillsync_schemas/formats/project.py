@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -67,7 +67,9 @@ class CursorSettings(TomlModel):
 class ProjectFile(TomlModel):
     """The packages that a project wants."""
 
-    format: Literal[1, 2] = Field(default=1, description="2 where it uses anything that skillsync 0.1 lacks.")
+    CURRENT_FORMAT: ClassVar[int] = 2
+
+    format: Literal[1, 2] = Field(default=1, description="The file's format.")
     name: str | None = Field(
         default=None,
         min_length=1,
@@ -133,15 +135,6 @@ class ProjectFile(TomlModel):
     def has_single_copies(self) -> bool:
         return Copies(self.copies) == Copies.ONCE
 
-    @property
-    def needed_format(self) -> int:
-        """The lowest format that can hold it, so that colleagues with an older skillsync are not shut out."""
-        is_plain = all(
-            each.is_from_registry and not each.registry and each.placement == EVERYWHERE
-            for each in self.dependencies.values()
-        )
-        return 1 if is_plain and not (self.registries or self.has_single_copies or self.stats) else 2
-
     def entry_for(self, package: str) -> Dependency | None:
         """The dependency that names a package, or else the one for its whole namespace."""
         return self.dependencies.get(package) or self.dependencies.get(f"{namespace_of(package)}/*")
@@ -154,16 +147,14 @@ class ProjectFile(TomlModel):
 class PersonalFile(ProjectFile):
     """`skillsync.local.toml`: one person's additions to a project, and the packages that they have switched off."""
 
+    CURRENT_FORMAT: ClassVar[int] = 1
+
     targets: Annotated[list[Annotated[Slug, AnyCase]], OneOrMany] = Field(
         default=[], description="Targets beside the project's."
     )
     disabled: Annotated[list[PackageName], OneOrMany] = Field(
         default=[], description="The project's packages to leave out."
     )
-
-    @property
-    def needed_format(self) -> int:
-        return 1
 
     @model_validator(mode="after")
     def _has_only_personal_settings(self) -> Self:

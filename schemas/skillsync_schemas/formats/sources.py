@@ -10,7 +10,7 @@ from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.toml import TomlModel
 from skillsync_schemas.names import Slug
 from skillsync_schemas.urls import check_git_ref, check_git_url, without_credentials
-from skillsync_schemas.versions import Requirement
+from skillsync_schemas.versions import Requirement, is_same_requirement
 
 
 def _check_path(text: str) -> str:
@@ -69,6 +69,11 @@ class Required(TomlModel):
     @property
     def is_from_registry(self) -> bool:
         return not (self.path or self.git)
+
+    def means_the_same(self, other: "Required") -> bool:
+        """Whether both ask for the same versions from the same source, however their ranges are spelled."""
+        is_same_source = self.model_dump(exclude={"version"}) == other.model_dump(exclude={"version"})
+        return is_same_source and is_same_requirement(self.version, other.version)
 
     def as_toml(self) -> str | dict[str, object]:
         """The range alone where that says all, and otherwise a table."""

@@ -9,12 +9,7 @@ def describe_namespace(namespace: api.NamespaceInfo) -> str:
 
 
 def show_token_expiry(issued: api.IssuedToken, owner: str | None, url: str) -> None:
-    if "expires_at" not in issued.model_fields_set:
-        terminal.warn(
-            "this registry is too old to say when the token ends, which may be sooner than you asked"
-        )
-        terminal.hint(f"`skillsync token list --user {issued.user}` shows the day")
-    elif not issued.expires_at:
+    if not issued.expires_at:
         terminal.say("It lasts until it is revoked.")
     elif issued.shortened:
         terminal.warn(
@@ -28,10 +23,8 @@ def show_token_expiry(issued: api.IssuedToken, owner: str | None, url: str) -> N
 
 
 def show_identity(identity: api.Identity, url: str, *, as_json: bool) -> None:
-    if identity.roles and "namespaces" not in identity.model_fields_set:
-        terminal.warn("this registry is too old to say whether the token is limited to some namespaces")
     if as_json:
-        terminal.out_json({"registry": url, **identity.model_dump(exclude_unset=True)})
+        terminal.out_json({"registry": url, **identity.model_dump()})
         return
     limit = f", with a token only for {', '.join(identity.namespaces)}" if identity.namespaces else ""
     terminal.out(("bold", identity.user), " (administrator)" * identity.admin, f" at {url}{limit}")

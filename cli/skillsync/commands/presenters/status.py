@@ -29,7 +29,7 @@ def show_status(status: ProjectStatus, scope: Scope, *, as_json: bool) -> bool:
     personal = _personal_choices(status)
     for warning in status.report.warnings:
         terminal.warn(warning)
-    # Only a warning, because the installed files are right, and skillsync 0.1 does not write checksums.
+    # Only a warning, because the installed files are right.
     if status.report.checksums and scope.has_checksums and not drift:
         terminal.warn(f"{CHECKSUMS_FOLDER}/ is out of date; run `skillsync pull`, and commit the change")
     if as_json:

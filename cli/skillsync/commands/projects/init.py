@@ -103,7 +103,7 @@ def _offer_single_copies(project: ProjectFile) -> Copies | None:
     if not (titles := spared_by_single_copies(project)):
         return None
     terminal.say(f"Agents read one another's files, so some texts would reach {' and '.join(titles)} twice.")
-    question = "Choose the files so that each text arrives once? Everyone then needs skillsync 0.2 or later."
+    question = "Choose the files so that each text arrives once?"
     return Copies.ONCE if terminal.confirm(question, default=False) else None
 
 

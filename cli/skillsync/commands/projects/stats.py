@@ -91,8 +91,6 @@ def _set(enabled: bool, consent: Consent, *, is_global: bool, as_json: bool) -> 
     elif counting:
         terminal.hint("your own hook still counts here; `skillsync stats off --global` removes it")
     if is_changed and enabled and not is_global:
-        terminal.hint(
-            f"once you commit {PROJECT_FILE}, each colleague is asked, and needs skillsync 0.2 or later"
-        )
+        terminal.hint(f"once you commit {PROJECT_FILE}, each colleague is asked")
     if report.failed:
         raise typer.Exit(1)

@@ -110,9 +110,7 @@ def publish(
     chosen = api.PublishOptions(
         version=version, bump=bump, notes=notes, propose=propose, base=base, revises=revise, dry_run=dry_run
     )
-    fallback = namespace_of(client.reviews.to_revise(revise).package) if revise else None
-    if base:
-        client.reviews.own("--base needs")  # an older registry would ignore it
+    fallback = namespace_of(client.reviews.get(revise).package) if revise else None
     scope = Scope.find(is_global=is_global)
     installed = {path: found for path in paths if not namespace and (found := installed_at(scope, path))}
     edited = []

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from skillsync.client.api import RegistryClient
 from skillsync.commands import options
 from skillsync.commands.options import Json, RegistryUrl
 from skillsync.commands.presenters.dependents import warn_of_dependents
@@ -32,7 +31,9 @@ def delete(
     # `name@$VERSION` with an empty variable must not mean every version.
     package, version = options.split_version(target, required="@" in target)
     client = options.connect(registry)
-    planned = _preview(client, package, api.DeletionTarget(version=version, rejected=rejected))
+    planned = client.lifecycle.preview_deletion(
+        package, api.DeletionTarget(version=version, rejected=rejected)
+    )
     if not planned.is_empty:
         _show_plan(planned)
         if not yes:
@@ -57,20 +58,6 @@ def delete(
         terminal.hint(
             f"older backups and other machines may hold it, so revoke any secret that it had{holders}"
         )
-
-
-def _preview(client: RegistryClient, package: str, target: api.DeletionTarget) -> api.Deletion:
-    try:
-        return client.lifecycle.preview_deletion(package, target)
-    except SkillsyncError as error:
-        if error.code != "not-found":
-            raise
-        client.info(package, target.version)  # if this finds the version, it is the route that is missing
-        raise SkillsyncError(
-            "deleting needs a newer registry",
-            hint="upgrade the server; until then, `skillsync block` recalls a version",
-            code="old-server",
-        ) from None
 
 
 def _show_plan(planned: api.Deletion) -> None:

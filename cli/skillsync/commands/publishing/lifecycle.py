@@ -41,8 +41,7 @@ def _show_withdrawn(
         found = client.oversight.dependents(package, version)
     except SkillsyncError as error:  # the change was made, so the command has not failed
         options.done(as_json, result, message)
-        cause = "that needs a newer registry" if error.code == "not-found" else error
-        terminal.warn(f"could not list the packages that need it: {cause}")
+        terminal.warn(f"could not list the packages that need it: {error}")
         return
     options.done(as_json, result | found.model_dump(mode="json"), message)
     warn_of_dependents(f"{package} {version}", found)

@@ -36,7 +36,6 @@ def _id_of(client: RegistryClient, subject: str) -> int:
         return int(subject)
     if proposal := _review_of(client, subject).proposal:
         return proposal
-    client.reviews.own("comments need")
     raise NotFound(
         f"{subject} has no proposal that you wrote or may review",
         hint="`skillsync review list` and `skillsync review list --mine` show those",

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from skillsync_core.adapters.hook_tags import AUTO_SYNC_COMMAND, tag_command
+from skillsync_core.adapters.hook_tags import AUTO_SYNC_COMMAND, TAGGED, section_tag, tag_command
 from skillsync_core.supplied import AUTO_SYNC
 
 _SEARCH = r"\$\(until .*?; pwd\)"
@@ -58,6 +58,17 @@ def released_hooks(value: Any, *, is_shared: bool = True) -> list[Any]:
     if not is_shared and isinstance(value, dict) and isinstance(value.get("hooks"), dict):
         forms.append(_for_copilot(value["hooks"]))  # the file that it shares with VS Code had either's form
     return [convert(form, for_claude) for form in forms for for_claude in (True, False)]
+
+
+def with_comment_tags(value: Any) -> Any:
+    """The JSON value with its tags as closing comments, as that release's receipts hashed it."""
+    if isinstance(value, dict):
+        return {key: with_comment_tags(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(with_comment_tags, value))
+    if not isinstance(value, str) or not (found := TAGGED.fullmatch(value)):
+        return value
+    return found["command"] + ("\n" if "\n" in found["command"] else " ") + section_tag(found["package"])
 
 
 def _for_copilot(events: dict[str, list[Any]]) -> dict[str, Any]:

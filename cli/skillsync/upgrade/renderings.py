@@ -1,7 +1,12 @@
-"""The targets as skillsync 0.1 had them, with which the adapters render the files that it wrote."""
+"""Rendering a package as release 0.1 did, by running the adapters on that release's targets."""
 
 from typing import Any
 
+from skillsync.state.receipt import Artifact, Audience, Fingerprint, PackagePin
+from skillsync.sync.layout import GITIGNORE
+from skillsync.sync.rendering import Renderer
+from skillsync_core import adapters
+from skillsync_core.adapters.base import WHOLE
 from skillsync_core.adapters.catalog import targets_of
 from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.formats.target import CommandPlace, Target
@@ -14,13 +19,32 @@ _CHANGED: dict[tuple[str, str], dict[str, Any]] = {
     ("cline", "rule"): {"globs": {"description": "{description}", "paths": "{globs}"}},
 }
 """By target and the package's kind: the earlier values of that kind's place."""
-KINDS_THAT_MOVED = ("command", "rule")
-"""Those that some target now gets at another path."""
 _PROMPT_FILES = {
     "path": ".github/prompts/{name}.prompt.md",
     "keeps": ["agent", "argument-hint", "tools"],
     "arguments": "${input:arguments}",
 }
+
+
+def earlier_artifacts(renderer: Renderer, project: ProjectFile, pin: PackagePin) -> list[Artifact]:
+    """The package's artifacts as 0.1 wrote them, if any differs. The renderer keeps their texts as merge bases."""
+    layout = renderer.layout
+    package = renderer.package(pin)
+    earlier = with_earlier_targets(project, package.kind)
+    if not earlier or pin.audience != Audience.EVERYONE:
+        return []
+    outputs, _ = adapters.render(package, layout.context(pin, earlier))
+    if outputs == layout.run_adapters(package, pin)[0]:
+        return []
+    placed = layout.beside_sources(pin, layout.place(outputs))
+    placed |= layout.place(section for section in layout.ignore_sections(placed) if section.path == GITIGNORE)
+    artifacts = []
+    for key, output in placed.items():
+        files = {name: Fingerprint.of(file) for name, file in output.files.items()}
+        artifacts.append(Artifact(key=key, shape=output.shape, pin=pin, section=output.section, files=files))
+        if output.shape != "folder":
+            renderer.generated[files[WHOLE].text] = output.files[WHOLE].data
+    return artifacts
 
 
 def with_earlier_targets(project: ProjectFile, kind: str) -> ProjectFile | None:
