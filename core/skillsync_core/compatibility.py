@@ -34,7 +34,7 @@ def old_registry_error(url: str, version: str | None) -> VersionMismatch:
     command = Installer.UV_TOOL.checkout_command()
     runs = f"runs skillsync {version}, which is too old" if version else "names no version, so it is too old"
     return VersionMismatch(
-        f"the registry at {url} {runs} for skillsync {__version__}: its administrator upgrades it with "
-        f"`{command}` in a clone of skillsync {OLDEST_PEER} or later, and restarts it",
+        f"the registry at {url} {runs} for skillsync {__version__}: its administrator installs "
+        f"{OLDEST_PEER} or later from a clone, with `{command}` or the installer and extras used before, and restarts it",
         code="old-server",
     )

@@ -7,7 +7,7 @@ import pytest
 from skillsync_schemas import __version__
 from skillsync_schemas.client_build import CLIENT_HEADER
 from tests.support.gateway import gateway
-from tests.support.server import skill_text
+from tests.support.server import Server, skill_text
 
 BUILD = "0" * 16
 
@@ -41,12 +41,28 @@ def test_an_old_registry_gets_no_change_and_one_message(cli, server, ns, version
         ):
             error = cli(*command, env=env, code=1).err
             assert error.count("is too old") == 1, command
-            assert "its administrator upgrades it with `uv tool install --force .`" in error
+            assert "from a clone, with `uv tool install --force .`" in error
         assert "is too old" in cli("pull", "--hook", env=env).json["systemMessage"]
         cli("pull", "--offline", env=env)
     assert server.state(f"{ns}/a", "0.1.0") == "published"
     assert server.request("GET", f"/packages/{ns}/c").status == 404
     assert cli.tree() == before
+
+
+def test_an_old_second_registry_does_not_stop_the_recalls_of_the_first(cli, server, tmp_path, ns):
+    server.skill(f"{ns}/own")
+    cli("add", f"{ns}/own")
+    runs = [__version__]
+    with (
+        Server(tmp_path / "partner") as partner,
+        gateway(lambda: partner.url, on_headers=lambda headers: answering_as(runs[0])(headers)) as (url, _),
+    ):
+        partner.skill(theirs := f"{partner.namespace('public')}/theirs")
+        cli("add", theirs, "--registry", url)
+        runs[0] = "0.2.0"
+        server.api("PUT", f"/packages/{ns}/own/0.1.0/block", reason="It leaks")
+        assert "is too old" in cli("pull", code=1).err
+    assert [path for path in cli.tree() if path.startswith(".claude")] == [".claude/skills/theirs/SKILL.md"]
 
 
 def test_a_newer_registry_that_accepts_this_client_works(cli, server, ns):

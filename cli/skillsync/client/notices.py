@@ -75,9 +75,10 @@ def fetch_notices(
         if project:
             old_names = {new: old for old, new in moved.items() if old in locked and new not in locked}
             required = required_of(project, answer.get("requirements", []), old_names)
-    except VersionMismatch:
-        raise
     except SkillsyncError as error:
+        # Another organisation's registry must not stop the recalls of the project's own.
+        if isinstance(error, VersionMismatch) and not connection.named:
+            raise
         return VersionNotices([f"{error.message}, so nothing was checked for changes there"])
     except (KeyError, TypeError):
         return VersionNotices([f"{connection.url} did not answer as a skillsync registry does"])

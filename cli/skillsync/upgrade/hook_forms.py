@@ -36,7 +36,7 @@ def settings_in(data: bytes) -> Any:
     return json.loads(text)
 
 
-def released_hooks(value: Any, *, is_shared: bool = True) -> list[Any]:
+def earlier_hooks(value: Any, *, is_shared: bool = True) -> list[Any]:
     """The hooks as 0.1 wrote them for Claude Code, and as it wrote them for the other agents."""
 
     def command(text: str, for_claude: bool) -> str:
@@ -80,7 +80,7 @@ def _for_copilot(events: dict[str, list[Any]]) -> dict[str, Any]:
     return {"version": 1, "hooks": hooks}
 
 
-def released_server(entry: dict[str, Any]) -> dict[str, Any]:
+def earlier_server(entry: dict[str, Any]) -> dict[str, Any]:
     """The server's entry as 0.1 wrote it, which started the program directly."""
     command = entry.get("command")
     words = command if isinstance(command, list) else [command, *entry.get("args", [])]

@@ -8,7 +8,7 @@ from typing import Any
 from skillsync.state.receipt import Artifact, Fingerprint, Receipt
 from skillsync.sync.disk import Disk
 from skillsync.sync.rendering import RenderedPackage, Renderer
-from skillsync.upgrade.hook_forms import released_hooks, released_server, settings_in, with_comment_tags
+from skillsync.upgrade.hook_forms import earlier_hooks, earlier_server, settings_in, with_comment_tags
 from skillsync_core.adapters.base import WHOLE, Address, canonical_json
 from skillsync_core.adapters.package_files import NODE_MANIFEST
 from skillsync_schemas.errors import SkillsyncError
@@ -24,8 +24,8 @@ def with_current_fingerprints(receipt: Receipt, renderer: Renderer, disk: Disk) 
             if not address or not address.tag or disk.unchanged(artifact):
                 return artifact
             if on_disk := disk.read(artifact, WHOLE):
-                for released, current in forms(artifact, on_disk):
-                    older = File(canonical_json(with_comment_tags(released)))
+                for earlier, current in forms(artifact, on_disk):
+                    older = File(canonical_json(with_comment_tags(earlier)))
                     if Fingerprint.of(older) == artifact.files.get(WHOLE):
                         return artifact.model_copy(update={"files": {WHOLE: Fingerprint.of(current)}})
         return artifact
@@ -33,12 +33,12 @@ def with_current_fingerprints(receipt: Receipt, renderer: Renderer, disk: Disk) 
     def forms(artifact: Artifact, on_disk: File) -> Iterator[tuple[Any, File]]:
         yield json.loads(on_disk.data), on_disk
         if rendered := renderer.file(artifact, WHOLE):
-            yield from ((released, rendered) for released in released_hooks(json.loads(rendered.data)))
+            yield from ((earlier, rendered) for earlier in earlier_hooks(json.loads(rendered.data)))
 
     return receipt.model_copy(update={"artifacts": list(map(upgraded, receipt.artifacts))})
 
 
-def with_released_entries(
+def with_earlier_entries(
     receipt: Receipt, packages: Iterable[RenderedPackage], renderer: Renderer, disk: Disk
 ) -> Receipt:
     """The receipt, with each hook or server of these packages that is on disk just as 0.1 wrote it."""
@@ -51,7 +51,7 @@ def with_released_entries(
                 recorded = artifacts.get(artifact.id)
                 if _is_intact(artifact, disk) or (recorded and _is_intact(recorded, disk)):
                     continue
-                if files := _released_files(artifact, renderer, disk):
+                if files := _earlier_files(artifact, renderer, disk):
                     artifacts[artifact.id] = artifact.model_copy(update={"files": files})
     return receipt.model_copy(update={"artifacts": list(artifacts.values())})
 
@@ -60,22 +60,22 @@ def _is_intact(artifact: Artifact, disk: Disk) -> bool:
     return disk.unchanged(artifact) == artifact.files.keys()
 
 
-def _released_files(artifact: Artifact, renderer: Renderer, disk: Disk) -> dict[str, Fingerprint]:
+def _earlier_files(artifact: Artifact, renderer: Renderer, disk: Disk) -> dict[str, Fingerprint]:
     """The fingerprints of what is on disk if 0.1 wrote just that, and otherwise none."""
     if artifact.shape == "folder":
         files = {name: file for name, file in artifact.files.items() if name != NODE_MANIFEST}
-        is_released = disk.unchanged(artifact) == files.keys() and NODE_MANIFEST not in disk.names(artifact)
-        return files if is_released else {}
+        is_earlier = disk.unchanged(artifact) == files.keys() and NODE_MANIFEST not in disk.names(artifact)
+        return files if is_earlier else {}
     on_disk = disk.read(artifact, WHOLE)
-    if on_disk and settings_in(on_disk.data) in _released_forms(artifact, renderer):
+    if on_disk and settings_in(on_disk.data) in _earlier_forms(artifact, renderer):
         return {WHOLE: Fingerprint.of(on_disk)}
     return {}
 
 
-def _released_forms(artifact: Artifact, renderer: Renderer) -> list[Any]:
+def _earlier_forms(artifact: Artifact, renderer: Renderer) -> list[Any]:
     if not (rendered := renderer.file(artifact, WHOLE)):
         return []
     value = settings_in(rendered.data)
     if artifact.entry_name:
-        return [released_server(value)] if isinstance(value, dict) else []
-    return released_hooks(value, is_shared=artifact.shape == "section")
+        return [earlier_server(value)] if isinstance(value, dict) else []
+    return earlier_hooks(value, is_shared=artifact.shape == "section")

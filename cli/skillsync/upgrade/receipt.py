@@ -10,7 +10,7 @@ from skillsync.sync.committed import is_as_committed
 from skillsync.sync.disk import Disk
 from skillsync.sync.rendering import RenderedPackage, Renderer
 from skillsync.upgrade.bases import recover_bases
-from skillsync.upgrade.hooks import with_current_fingerprints, with_released_entries
+from skillsync.upgrade.hooks import with_current_fingerprints, with_earlier_entries
 from skillsync.upgrade.renderings import earlier_artifacts
 from skillsync_core.adapters.base import WHOLE
 from skillsync_schemas.errors import SkillsyncError
@@ -23,10 +23,10 @@ def upgrade_receipt(
     workspace: Workspace, saved: Receipt, wanted: Sequence[RenderedPackage], renderer: Renderer, disk: Disk
 ) -> Receipt:
     """The receipt with those files as they were written. It stays in format 1 while a base is out of reach."""
-    receipt = with_released_entries(with_current_fingerprints(saved, renderer, disk), wanted, renderer, disk)
+    receipt = with_earlier_entries(with_current_fingerprints(saved, renderer, disk), wanted, renderer, disk)
     adoption = _EarlierAdoption(workspace, receipt, renderer, disk)
     candidates = adoption.candidates(wanted)
-    receipt = with_released_entries(
+    receipt = with_earlier_entries(
         adoption.adopt(candidates), map(renderer.render, candidates), renderer, disk
     )
     receipt = adoption.with_wanted_versions(receipt, wanted)

@@ -31,7 +31,7 @@ def login(
         raise typer.BadParameter("it is empty", param_hint="--token")
     identity = sign_in(connection, token)
     if as_json:
-        terminal.out_json({"registry": url, **identity.model_dump(exclude_unset=True)})
+        terminal.out_json({"registry": url, **identity.model_dump()})
     terminal.say(f"Signed in to {url} as {identity.user}.")
 
 

@@ -103,7 +103,11 @@ def create_token(
     client = options.connect(registry)
     issued = client.accounts.create_token(new)
     if as_json:
-        terminal.out_json(issued.model_dump(mode="json", exclude_unset=True))
+        terminal.out_json(
+            issued.model_dump(
+                mode="json",
+            )
+        )
     else:
         terminal.out(issued.token)
     show_token_expiry(issued, owner, client.connection.url)
