@@ -35,6 +35,6 @@ def old_registry_error(url: str, version: str | None) -> VersionMismatch:
     runs = f"runs skillsync {version}, which is too old" if version else "names no version, so it is too old"
     return VersionMismatch(
         f"the registry at {url} {runs} for skillsync {__version__}: its administrator installs "
-        f"{OLDEST_PEER} or later from a clone, with `{command}` or the installer and extras used before, and restarts it",
+        f"{OLDEST_PEER} or later from a clone, with `{command}` or the installer and extras used before",
         code="old-server",
     )
