@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8470
-RELEASED_COMMIT := e6eab10fcbd9559ceffadfe57ee5aa8bdd17c1d5
+COMMIT_0.1 := e6eab10fcbd9559ceffadfe57ee5aa8bdd17c1d5
+COMMIT_0.2 := ccdbec6f2e13d7cb166eb47b5587c00a8a15792a
+RELEASE ?= 0.2
 FIXTURES ?= tests/released/recorded
 WINDOWS_TESTS ?= tests/windows tests/importing/test_inventory.py \
 	$(patsubst %,tests/cli/test_%.py,authoring projects validate) \
@@ -10,7 +12,7 @@ WINDOWS_TESTS ?= tests/windows tests/importing/test_inventory.py \
 	$(patsubst %,tests/sources/test_%.py,folders personal scopes) \
 	$(patsubst %,tests/sync/test_%.py,eject lost_files publishing_edits recall settings_files shared_files table)
 
-.PHONY: install demo test test-quick snapshots test-postgres lint format test-agents test-clients test-corpus test-thorough test-fuzz test-install test-semver test-windows test-released released-fixtures bench schemas migration constraints clean
+.PHONY: install demo test test-quick snapshots test-postgres lint format test-agents test-clients test-corpus test-thorough test-fuzz test-install test-semver test-windows released-fixtures bench schemas migration constraints clean
 
 install: $(INSTALLED)
 
@@ -69,16 +71,12 @@ test-windows: $(INSTALLED)
 	tests/windows/install
 	tests/windows/python -m pytest --numprocesses 2 --dist worksteal -ra $(WINDOWS_TESTS) $(ARGS)
 
-test-released: $(INSTALLED) .tools/released/.installed
-	$(BIN)/pytest -ra tests/released/test_mixed_versions.py tests/sync/test_released_hooks.py \
-		tests/sync/test_earlier_renderings.py $(ARGS)
-
 # The released checkout comes first on Python's path, so only `tests.released` is taken from this one.
-released-fixtures: .tools/released/.installed
-	cd .tools/released && PYTHONPATH="$(CURDIR)" PYTHONHASHSEED=0 \
-		.venv/bin/python -m tests.released.recording "$(abspath $(FIXTURES))"
+released-fixtures: .tools/released-$(RELEASE)/.installed
+	cd $(<D) && PYTHONPATH="$(CURDIR)" PYTHONHASHSEED=0 \
+		.venv/bin/python -m tests.released.recording $(RELEASE) "$(abspath $(FIXTURES))"
 
-bench: $(INSTALLED) .tools/peer .tools/released/.installed
+bench: $(INSTALLED) .tools/peer
 	PATH="$(CURDIR)/.tools/peer/node/bin:$$PATH" $(BIN)/python -m benchmarks $(ARGS)
 
 NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --prefix
@@ -93,12 +91,12 @@ NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --pref
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet uv==0.13.15 pipx==1.21.8 || { rm -rf $@; exit 1; }
 
-.tools/released/.installed:
-	@git cat-file -e $(RELEASED_COMMIT) || { echo "this clone lacks the released commit: git fetch --unshallow"; exit 1; }
+.tools/released-%/.installed:
+	@git cat-file -e $(COMMIT_$*) || { echo "this clone lacks the released commit: git fetch --unshallow"; exit 1; }
 	rm -rf $(@D) && mkdir -p $(@D)
-	git archive $(RELEASED_COMMIT) | tar -x -C $(@D)
+	git archive $(COMMIT_$*) | tar -x -C $(@D) --exclude=tests/released
 	$(PYTHON) -m venv $(@D)/.venv
-	cd $(@D) && .venv/bin/python -m pip install --quiet --constraint constraints.txt '.[mcp,ai]' playwright
+	cd $(@D) && .venv/bin/python -m pip install --quiet --constraint constraints.txt '.[mcp,ai]' playwright pytest
 	@touch $@
 
 .tools/servers:

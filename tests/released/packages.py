@@ -1,42 +1,41 @@
-"""The packages in the recorded registry's `team` namespace: one of every kind, and a rule of each activation."""
+"""The packages that the recorded projects install."""
 
 from tests.support.server import skill_text
 from tests.support.suites import case, suite_file
 
 CHECK_SCRIPT = "#!/bin/sh\necho checked\n"
 LOGO = b"\x89PNG\r\n\x1a\n\x00\x01\x02"
+UPSTREAM_URL = "https://git.invalid/vendor/skills"
 
 
-def _steps(edition):
+def steps(edition):
     """A text whose last line differs by edition, far enough from the first for an edit of that to merge."""
     return f"Start here.\n\nThen read.\n\nThen think.\n\nEdition {edition}.\n"
 
 
-def _rule(header, edition):
-    return {"RULE.md": f"---\n{header}\n---\n{_steps(edition)}"}
+def rule(header, edition):
+    return {"RULE.md": f"---\n{header}\n---\n{steps(edition)}"}
 
 
 def team_packages(edition):
-    """Each package's files, by name. The bundle is last, after what it needs."""
+    """The files of one package of every kind, and of a rule of each activation. The bundle is last."""
     return {
         "review": {
-            "SKILL.md": skill_text("review", _steps(edition), "Reviews a pull request."),
+            "SKILL.md": skill_text("review", steps(edition), "Reviews a pull request."),
             "references/checklist.md": f"Checklist {edition}.\n",
             "scripts/check.sh": CHECK_SCRIPT,
             "assets/logo.png": LOGO,
             "skillpack.toml": 'tags = ["git", "quality"]\n',
             **suite_file(case("Review this.", "read"), case("Review that.", "think")),
         },
-        "agreements": _rule("alwaysApply: true", edition),
-        "python": _rule('globs: "**/*.py"', edition),
-        "migrations": _rule("trigger: model_decision\ndescription: When changing the database.", edition),
-        "incidents": _rule("trigger: manual", edition),
+        "agreements": rule("alwaysApply: true", edition),
+        "python": rule('globs: "**/*.py"', edition),
+        "migrations": rule("trigger: model_decision\ndescription: When changing the database.", edition),
+        "incidents": rule("trigger: manual", edition),
         "tester": {
-            "AGENT.md": f"---\nname: tester\ndescription: Runs the tests.\n---\n{_steps(edition)}",
+            "AGENT.md": f"---\nname: tester\ndescription: Runs the tests.\n---\n{steps(edition)}",
         },
-        "ship": {
-            "COMMAND.md": f"---\ndescription: Ships a branch.\n---\nShip $ARGUMENTS.\n{_steps(edition)}"
-        },
+        "ship": {"COMMAND.md": f"---\ndescription: Ships a branch.\n---\nShip $ARGUMENTS.\n{steps(edition)}"},
         "format": {
             "skillpack.toml": (
                 '[[hooks]]\nevent = "PostToolUse"\nmatcher = "Edit|Write"\n'
@@ -65,3 +64,8 @@ def publish(machine, name, edition):
     version = f"1.{edition - 1}.0"
     options = ["--namespace", "team", "--version", version, "--notes", f"Edition {edition}", "--json"]
     return machine("publish", folder, *options).json["results"][0]
+
+
+def serve_upstream(machine, repository):
+    """Have the machine's git read the folder `repository` in place of `UPSTREAM_URL`."""
+    machine.git("config", "--global", f"url.{repository.as_uri()}.insteadOf", UPSTREAM_URL)

@@ -11,8 +11,14 @@ from skillsync_registry.settings import Settings
 from skillsync_web.app import create_app
 from tests.support.browser import Visitor
 
-_VALUES = {"namespace": "open", "name": "open", "spec": "greet@1.0.0", "file:path": "SKILL.md"}
-_FOR_SIGNING_IN = ("/-/login", "/-/sso", "/-/sso/callback", "/-/welcome/{link}")
+_VALUES = {
+    "namespace": "open",
+    "name": "open",
+    "spec": "greet@1.0.0",
+    "file:path": "SKILL.md",
+    "proposal": "1",
+}
+_FOR_SIGNING_IN = ("/-/login", "/-/sso", "/-/sso/callback", "/-/welcome/{link}", "/-/resume/{number}")
 """They give no page to a visitor who is signed in."""
 _WITH_OTHER_VALUES = [
     "/?q=review",

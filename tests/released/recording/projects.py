@@ -1,4 +1,4 @@
-"""Has the released client install, edit and interrupt the projects that are recorded."""
+"""Has the released client install, edit and interrupt a project with every kind of package."""
 
 import json
 import os
@@ -22,16 +22,16 @@ _OWN_FILES = {
 }
 
 
-def _fix_backup_name():
+def fix_backup_name():
     time.strftime = lambda *_: "20260105-120000"
 
 
-def install_project(machine):
+def install_project(machine, *init_options):
     """Install every kind of package, over a file that goes to a backup, then edit what was installed."""
     machine.write(_OWN_FILES)
-    machine("init", *(f"--target={target}" for target in TARGETS))
+    machine("init", *(f"--target={target}" for target in TARGETS), *init_options)
     direct = [f"team/{name}" for name in team_packages(1) if name not in ("review", "agreements")]
-    machine("add", *direct, "--approve", "--force", before=_fix_backup_name)
+    machine("add", *direct, "--approve", "--force", before=fix_backup_name)
     machine("add", "open/greet@1.0.0", "--as", "hello")
     machine("autosync", "on")
     machine.replace(".claude/skills/review/SKILL.md", "Start here.", "My skill edit.")

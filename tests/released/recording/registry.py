@@ -1,9 +1,10 @@
-"""Fills a released registry with some of everything that it stores."""
+"""Fills a released registry with some of everything that every release stores."""
 
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from tests.released.archives import DAY
 from tests.released.packages import publish, team_packages
 from tests.support.browser import Visitor
 from tests.support.server import ADMIN_TOKEN, Server, skill_text
@@ -16,7 +17,7 @@ class RepeatableServer(Server):
     def __init__(self, folder):
         folder.mkdir()
         self._clock_file = folder / "clock"
-        self._now = datetime(2026, 1, 5, 9, tzinfo=UTC)
+        self._now = datetime.fromisoformat(f"{DAY}T09:00Z")
         self.tick()
         launcher = Path(__file__).with_name("repeatable_server.py")
         command = [sys.executable, "-P", str(launcher), str(self._clock_file)]
@@ -56,7 +57,7 @@ def add_accounts(server, admin):
     tokens["robot"] = token("robot", "--name", "ci", "--scope", "publish", "--namespace", "team")
     tokens["expired"] = token("bob", "--name", "expired", "--days", "1")
     tokens["revoked"] = token("bob", "--name", "revoked")
-    numbers = {each["name"]: each["id"] for each in server.api("GET", "/tokens?user=bob")["tokens"]}
+    numbers = {row["name"]: row["id"] for row in server.api("GET", "/tokens?user=bob")["tokens"]}
     admin("token", "revoke", numbers["revoked"])
     admin("user", "disable", "eve")
     # Each chooses a password. Until an administrator has one, every start of the server adds an audit event.

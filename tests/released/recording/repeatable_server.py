@@ -26,7 +26,7 @@ class FileClock(datetime):
 
 
 tables.datetime = FileClock
-registry.UPKEEP_SECONDS = 3600  # so download counts are written once, as the server stops
+registry.UPKEEP_SECONDS = 3600  # so 0.1 writes its download counts once, as the server stops
 secrets.token_bytes = random.Random(1).randbytes
 argon2._password_hasher.os = SimpleNamespace(urandom=random.Random(2).randbytes)  # for passwords' salts
 main()

@@ -1,4 +1,4 @@
-"""Runs every released command that takes `--json`, and describes the keys that it prints.
+"""Runs every command that takes `--json`, and describes the keys that it prints.
 
 The steps are chosen so that lists have items and optional objects are present, since only then do their keys show.
 """
@@ -10,18 +10,20 @@ from tests.released.packages import publish
 from tests.support.model_server import ModelServer
 from tests.support.server import ADMIN_TOKEN, skill_text
 from tests.support.suites import case, suite_file
+from tests.support.webhook_listener import Listener
 
-_GROUPS = {"admin", "autosync", "cache", "member", "namespace", "review", "token", "user"}
+_GROUPS = {"admin", "autosync", "cache", "member", "namespace", "review", "stats", "token", "user", "webhook"}
+_KEYED_BY_NAME = {"channels", "dependencies", "roles"}
 
 
 def describe_json_output(machine, server):
     """`server` holds the recorded registry, and is changed."""
-    keys = defaultdict(dict)
+    keys = defaultdict(set)
 
     def run(*arguments):
         output = machine(*arguments, "--json").json
         name = " ".join(arguments[: 2 if arguments[0] in _GROUPS else 1])
-        keys[f"skillsync {name}"] |= dict.fromkeys(_key_paths(output), False)
+        keys[f"skillsync {name}"] |= set(_key_paths(output))
         return output
 
     _use_a_project(run, machine)
@@ -29,18 +31,22 @@ def describe_json_output(machine, server):
     _measure(run, machine)
     _control_releases(run)
     _manage_accounts(run, server)
+    _manage_webhooks(run)
     _maintain(run, machine, server)
-    return dict(keys)
+    run("eject", "--yes")
+    return keys
 
 
 def _key_paths(value, prefix=""):
+    """The keys on the first two levels, which are those that the manual lists."""
     if isinstance(value, list):
         for item in value:
             yield from _key_paths(item, prefix)
     elif isinstance(value, dict):
         for key, item in value.items():
             yield prefix + key
-            yield from _key_paths(item, f"{prefix}{key}.")
+            if not prefix and key not in _KEYED_BY_NAME:
+                yield from _key_paths(item, f"{key}.")
 
 
 def _use_a_project(run, machine):
@@ -56,11 +62,21 @@ def _use_a_project(run, machine):
     run("update")
     run("pull")
     run("pull")  # with nothing to do, it takes a shorter path through the code
+    run("disable", "team/ship")
+    run("enable", "team/ship")
+    run("stats", "on")
+    run("stats")
+    run("stats", "off")
     run("autosync", "on")
     run("autosync", "off")
     run("restore", "--list")
     run("remove", "team/ship")
     run("restore")
+    machine.replace(".claude/skills/review/SKILL.md", "Edition 3.", "My edition.")
+    publish(machine, "review", 4)
+    machine("update", code=1)
+    for options in ([], ["--abort"], ["--theirs"]):
+        run("resolve", "team/review", *options)
 
 
 def _author(run, machine):
@@ -104,13 +120,18 @@ def _control_releases(run):
     run("review", "list")
     run("review", "show", "team/demo@0.1.1")
     run("review", "show", "team/deploy@1.3.0")
+    run("review", "comment", "team/deploy@1.3.0", "Fine")
     run("review", "approve", "team/deploy@1.3.0")
     run("review", "reject", "team/demo@0.1.1", "--reason", "Withdrawn")
     run("promote", "team/deploy@1.3.0", "stable")
     run("yank", "team/deploy@1.3.0")
     run("block", "team/deploy@1.3.0", "--reason", "Unsafe")
     run("deprecate", "team/deploy", "--successor", "team/ship")
+    run("move", "team/old-review", "team/older-review")
+    run("delete", "team/older-review", "--reason", "Unused", "--yes")
+    run("require", "team/tester", "--projects", "web-*")
     run("usage")
+    run("usage", "--missing")
     run("audit", "--limit", "1000")
 
 
@@ -124,13 +145,20 @@ def _manage_accounts(run, server):
     run("user", "list")
     run("token", "create", "--user", "cy")
     run("token", "revoke", run("token", "list", "--user", "cy")["tokens"][0]["id"])
-    run("namespace", "create", "lab")
-    run("namespace", "set", "lab", "--review", "on")
+    run("namespace", "create", "studio")
+    run("namespace", "set", "studio", "--review", "on")
     run("namespace", "list")
-    run("member", "add", "lab", "cy", "--role", "owner")
-    run("member", "list", "lab")
-    run("member", "remove", "lab", "cy")
+    run("member", "add", "studio", "cy", "--role", "owner")
+    run("member", "list", "studio")
+    run("member", "remove", "studio", "cy")
     run("user", "disable", "cy")
+
+
+def _manage_webhooks(run):
+    with Listener() as listener:
+        added = run("webhook", "add", listener.url, "--namespace", "studio")
+        run("webhook", "list")
+        run("webhook", "remove", added["id"])
 
 
 def _maintain(run, machine, server):

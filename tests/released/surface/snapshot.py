@@ -1,49 +1,73 @@
-"""Describes all that scripts and programs can rely on, and finds what a later version has broken.
+"""Lists the names that scripts rely on: each command, route, tool and function, with the names of its parts."""
 
-A snapshot maps each entry point, such as a command or a route, to its parts, and each part to whether a
-caller must supply it. A part's name has the form `parent.child` where it lies inside another.
-"""
+import inspect
+import re
 
-from tests.released.surface.commands import describe_commands
+import typer
+
+from skillsync import ai, sdk
 from tests.released.surface.json_output import describe_json_output
-from tests.released.surface.python_names import describe_python_names
-from tests.released.surface.routes import describe_mcp_tools, describe_routes
+
+# The only internal name here. Each release has its own `tests.support`, so this finds it wherever it has moved.
+from tests.support.machine import build_app
 
 
 def describe_surface(machine, server):
-    """The snapshot of the code that is running. `server` holds the recorded registry, and is changed."""
-    commands = describe_commands()
-    sections = {
-        "commands": commands,
-        "routes": describe_routes(server),
-        "mcp tools": describe_mcp_tools(server),
-        "python": describe_python_names(),
-        "json output": describe_json_output(machine, server),
-    }
-    return {
-        section: {name: dict(sorted(parts.items())) for name, parts in sorted(entries.items())}
-        for section, entries in sections.items()
-    }
-
-
-def breaking_changes(released, current):
-    """A sentence for each thing in one section of a snapshot that is gone, or that callers must now supply."""
-    changes = []
-    for name, old_parts in released.items():
-        if name not in current:
-            changes.append(f"{name} is gone")
-            continue
-        changes += [f"{name}: {part} is gone" for part in old_parts if part not in current[name]]
-        for part, is_required in current[name].items():
-            parent = part.rpartition(".")[0]
-            is_in_something_new = parent and parent not in old_parts
-            if is_required and not old_parts.get(part) and not is_in_something_new:
-                changes.append(f"{name}: {part} has become required")
-    return changes
+    """The names in the code that is running. `server` holds the recorded registry, and is changed."""
+    surface = dict(_commands("skillsync", typer.main.get_command(build_app())))
+    surface |= dict(_routes(server)) | dict(_mcp_tools(server)) | dict(_python_names())
+    surface |= {f"{name} --json": keys for name, keys in describe_json_output(machine, server).items()}
+    return {name: sorted(parts) for name, parts in sorted(surface.items())}
 
 
 def require_every_json_output(surface):
-    """For a new recording. A comparison needs only the commands that were released."""
-    with_json = {name for name, parts in surface["commands"].items() if "--json" in parts}
-    missed = with_json - surface["json output"].keys()
+    """Stop a new recording that lacks the keys of a command."""
+    missed = [
+        name for name, parts in surface.items() if "--json" in parts and f"{name} --json" not in surface
+    ]
     assert not missed, f"json_output.py does not run {missed}"
+
+
+def _commands(name, command):
+    options = [parameter for parameter in command.params if parameter.param_type_name == "option"]
+    yield name, {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+    for child_name, child in getattr(command, "commands", {}).items():
+        yield from _commands(f"{name} {child_name}", child)
+
+
+def _routes(server):
+    """Each route's query parameters, and the keys on the first level of its body and its answer."""
+    document = server.api("GET", "/openapi.json")
+
+    def keys(message):
+        schema = message.get("content", {}).get("application/json", {}).get("schema", {})
+        for choice in schema.get("anyOf", [schema]):
+            model = document["components"]["schemas"].get(choice.get("$ref", "").rpartition("/")[2], choice)
+            yield from model.get("properties", ())
+
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            parameters = operation.get("parameters", ())
+            parts = {f"?{parameter['name']}" for parameter in parameters if parameter["in"] == "query"}
+            parts |= {f"body.{key}" for key in keys(operation.get("requestBody", {}))}
+            parts |= set(keys(operation["responses"].get("200", {})))
+            # A path parameter's name is never sent, so it may change.
+            yield f"{method.upper()} {re.sub(r'{[^}]*}', '{}', path)}", parts
+
+
+def _mcp_tools(server):
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    headers = {"Accept": "application/json, text/event-stream"}
+    for tool in server.request("POST", "/mcp", headers=headers, json=request).json()["result"]["tools"]:
+        yield f"MCP {tool['name']}", tool["inputSchema"].get("properties", ())
+
+
+def _python_names():
+    """The names that docs/clients.md promises, with their parameters or fields."""
+    methods = [getattr(sdk.Client, name) for name in ("search", "info", "skill", "skills")]
+    for function in (sdk.Client, *methods, sdk.locked_skills, ai.SkillsToolset):
+        yield f"Python {function.__qualname__}", inspect.signature(function).parameters.keys() - {"self"}
+    for model in (sdk.SearchHit, sdk.PackageInfo):
+        yield f"Python {model.__name__}", model.model_fields
+    for module in (sdk, ai):
+        yield f"Python {module.__name__}", module.__all__
