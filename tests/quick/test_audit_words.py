@@ -31,7 +31,7 @@ def test_every_action_that_the_registry_records_has_words():
 
 
 def test_the_released_registrys_rows_have_details_without_raw_values():
-    answers = json.loads((ROOT / "tests/released/recorded/answers.json").read_text(encoding="utf-8"))
+    answers = json.loads((ROOT / "tests/released/recorded/0.1/answers.json").read_text(encoding="utf-8"))
     log = next(each for each in answers if each["path"].startswith("/audit"))
     [rows] = (part["events"] for part in log.values() if isinstance(part, dict) and "events" in part)
     assert len(rows) > 50

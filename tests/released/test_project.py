@@ -1,14 +1,13 @@
-"""The current client takes over a project and a home folder that the released client left."""
+"""The current client takes over a project and a home folder that each released client left."""
 
 import json
 import os
 
 import pytest
 
-from tests.released.fixtures import TOKENS, released_global_install, released_project, released_storage
+from tests.released.fixtures import fresh_clone, released_global_install, released_project
 from tests.released.packages import LOGO, publish, team_packages
 from tests.support.machine import Machine, tree, write
-from tests.support.server import Server
 
 EDITS = {
     "team/review": (".claude/skills/review/SKILL.md", "My skill edit."),
@@ -24,20 +23,18 @@ HOOK_PACKAGES = ("team/format", "skillsync/auto-sync")
 HOOK_FILES = (".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json")
 
 
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    """Shared by the tests that publish nothing."""
-    with Server(released_storage(tmp_path_factory.mktemp("released"))) as server:
-        yield server
-
-
 @pytest.fixture
-def ada(tmp_path, registry):
-    return released_project(Machine(tmp_path / "ada"), registry)
+def ada(tmp_path, registry, release):
+    return released_project(Machine(tmp_path / "ada"), registry, release=release)
 
 
 def outside_hook_files(files):
-    return {path: data for path, data in files.items() if path not in HOOK_FILES}
+    """The files, less those of hooks and the checksums, which cover them."""
+    return {
+        path: data
+        for path, data in files.items()
+        if path not in HOOK_FILES and not path.startswith("skillsync.sums/")
+    }
 
 
 def files_of(labels):
@@ -66,18 +63,18 @@ def check_each_hook_is_installed_once(machine):
 def check_status_is_exactly_the_edits(machine, may_be_behind=()):
     status = machine("status", "--json").json
     assert status["stale_lock"] == []
-    edits = {each["package"]: files_of(each["edited"] + each["merged"]) for each in status["packages"]}
+    edits = {row["package"]: files_of(row["edited"] + row["merged"]) for row in status["packages"]}
     assert {name: paths for name, paths in edits.items() if paths} == {
         name: [path] for name, (path, _) in EDITS.items()
     }
-    for each in status["packages"]:
-        assert each["error"] is None
-        if each["package"] not in may_be_behind:
-            assert (each["status"], each["written"]) == ("unchanged", []), each["package"]
+    for row in status["packages"]:
+        assert row["error"] is None
+        if row["package"] not in may_be_behind:
+            assert (row["status"], row["written"]) == ("unchanged", []), row["package"]
 
 
 def test_the_lock_is_read_whole(ada):
-    assert {each["package"]: each["version"] for each in ada("list", "--json").json["packages"]} == LOCKED
+    assert {row["package"]: row["version"] for row in ada("list", "--json").json["packages"]} == LOCKED
 
 
 def test_status_reports_exactly_the_edits_and_changes_nothing(ada):
@@ -90,7 +87,7 @@ def test_diff_shows_each_edit(ada):
     files = ada("diff", "--json").json["files"]
     for package, (_, words) in EDITS.items():
         added = [
-            line for each in files if each["package"] == package for line in each["lines"] if line[0] == "+"
+            line for row in files if row["package"] == package for line in row["lines"] if line[0] == "+"
         ]
         assert any(words in line for line in added), package
 
@@ -113,16 +110,19 @@ def test_the_cache_restores_files_offline(ada):
     assert os.access(ada.project / ".codex/skills/review/scripts/check.sh", os.X_OK)
 
 
-def test_an_update_merges_every_edit(tmp_path, released_server):
-    ada = released_project(Machine(tmp_path / "ada"), released_server)
-    publisher = Machine(tmp_path / "publisher", released_server, TOKENS["robot"])
+@pytest.mark.parametrize("place", ["checkout", "clone"])
+def test_an_update_merges_every_edit(tmp_path, released_server, release, tokens, place):
+    ada = released_project(Machine(tmp_path / "ada"), released_server, release=release)
+    if place == "clone":
+        ada = fresh_clone(ada, tmp_path / "clone", released_server, tokens["bob"])
+    publisher = Machine(tmp_path / "publisher", released_server, tokens["robot"])
     for package in EDITS:
         publish(publisher, package.removeprefix("team/"), 3)
 
     report = ada("update", "--approve", "--json").json
 
-    updated = [each for each in report["packages"] if each["version"] != each["previous"]]
-    assert {each["package"]: (each["version"], files_of(each["merged"])) for each in updated} == {
+    updated = [row for row in report["packages"] if row["version"] != "1.0.0" and row["package"] in LOCKED]
+    assert {row["package"]: (row["version"], files_of(row["merged"])) for row in updated} == {
         name: ("1.2.0", [path]) for name, (path, _) in EDITS.items()
     }
     for path in (".claude/skills/review/SKILL.md", ".cursor/rules/python.mdc", "AGENTS.md"):
@@ -175,7 +175,7 @@ def test_approvals_spare_the_prompt_in_another_checkout(ada, tmp_path):
     approvals = ada.home / ".config/skillsync/approvals.json"
     put_aside = approvals.rename(tmp_path / "approvals.json")
     without = ada("pull", "--json", cwd=checkout, code=1).json["packages"]
-    assert [each["package"] for each in without if each["status"] == "held"] == ["team/docs", "team/format"]
+    assert [row["package"] for row in without if row["status"] == "held"] == ["team/docs", "team/format"]
 
     put_aside.replace(approvals)
     ada("pull", cwd=checkout)
@@ -183,17 +183,22 @@ def test_approvals_spare_the_prompt_in_another_checkout(ada, tmp_path):
     assert "docs-server" in (checkout / ".mcp.json").read_text()
 
 
-def test_a_clone_adopts_the_files_that_the_released_client_wrote(ada, tmp_path):
+def test_a_clone_keeps_the_committed_edits(ada, tmp_path, registry, tokens):
+    clone = fresh_clone(ada, tmp_path / "clone", registry, tokens["bob"])
+    assert clone("pull", "--locked", "--approve", "--json").json["backup"] is None
+    assert outside_hook_files(clone.tree()) == outside_hook_files(ada.tree())
+    check_edits_and_own_files(clone)
+    check_each_hook_is_installed_once(clone)
+    check_status_is_exactly_the_edits(clone)
+
+
+def test_a_clone_adopts_the_files_that_the_released_client_wrote(ada, tmp_path, registry, tokens):
     for path, words in EDITS.values():
         original = {"--language=de": "--language=en", "Edit|Write|NotebookEdit": "Edit|Write"}
         ada.replace(path, words, original.get(words, "Start here."))
-    ada.git("init")
-    ada.commit()
-    clone = Machine(tmp_path / "clone")
-    clone.env = ada.env
-    ada.git("clone", ada.project, clone.project)
+    clone = fresh_clone(ada, tmp_path / "clone", registry, tokens["bob"])
 
-    assert clone("pull", "--json").json["backup"] is None
+    assert clone("pull", "--approve", "--json").json["backup"] is None
     assert outside_hook_files(clone.tree()) == outside_hook_files(ada.tree())
     check_each_hook_is_installed_once(clone)
     clone("status", "--check")
@@ -203,9 +208,9 @@ def test_a_clone_adopts_the_files_that_the_released_client_wrote(ada, tmp_path):
     ("state", "settled_as"),
     [("project-journal", "project"), ("project-journal-committed", "project-updated")],
 )
-def test_an_interrupted_update_is_undone_or_finished(tmp_path, registry, state, settled_as):
-    ada = released_project(Machine(tmp_path / "ada"), registry, state)
-    expected = released_project(Machine(tmp_path / "expected"), registry, settled_as).tree()
+def test_an_interrupted_update_is_undone_or_finished(tmp_path, registry, release, state, settled_as):
+    ada = released_project(Machine(tmp_path / "ada"), registry, state, release)
+    expected = released_project(Machine(tmp_path / "expected"), registry, settled_as, release).tree()
     assert ".codex/skills/review/SKILL.md" not in ada.tree()
 
     ada("pull")
@@ -217,10 +222,10 @@ def test_an_interrupted_update_is_undone_or_finished(tmp_path, registry, state, 
     check_status_is_exactly_the_edits(ada)
 
 
-def test_a_global_install_keeps_its_edit_through_an_update(tmp_path, registry):
-    bob = released_global_install(Machine(tmp_path / "bob"), registry)
+def test_a_global_install_keeps_its_edit_through_an_update(tmp_path, registry, release):
+    bob = released_global_install(Machine(tmp_path / "bob"), registry, release)
     status = bob("status", "--global", "--json").json["packages"]
-    assert {each["package"]: (each["status"], each["edited"]) for each in status} == {
+    assert {row["package"]: (row["status"], row["edited"]) for row in status} == {
         "team/agreements": ("unchanged", []),
         "team/docs": ("unchanged", []),
         "team/review": ("unchanged", ["~/.claude/skills/review/SKILL.md"]),

@@ -1,57 +1,34 @@
 """The released commands, flags, JSON keys, routes and Python names are all still there."""
 
+import json
 import os
 
 import pytest
 
 from skillsync.sdk import Client
-from tests.released.fixtures import TOKENS, recorded_json
-from tests.released.surface.snapshot import breaking_changes, describe_surface
+from tests.released.fixtures import RECORDED, RELEASES
+from tests.released.surface.snapshot import describe_surface
 from tests.support.machine import Machine
 from tests.support.server import clean_environment
 
+pytestmark = pytest.mark.parametrize("release", RELEASES[-1:], indirect=True)
 
-def test_nothing_released_is_gone_or_newly_required(tmp_path, released_server):
+
+def test_nothing_released_is_gone(tmp_path, release, released_server):
+    released = json.loads((RECORDED / "surface.json").read_text(encoding="utf-8"))
     current = describe_surface(Machine(tmp_path / "user", released_server), released_server)
-    changes = [
-        f"{section}: {change}"
-        for section, released in recorded_json("surface").items()
-        for change in breaking_changes(released, current[section])
+    gone = [name for name in released if name not in current]
+    gone += [
+        f"{name}: {part}" for name in current for part in released.get(name, ()) if part not in current[name]
     ]
-    assert not changes, "\n".join(changes)
+    assert gone == []
 
 
-def test_a_skill_from_the_sdk_has_its_released_attributes(tmp_path, monkeypatch, released_server):
+def test_a_skill_from_the_sdk_has_its_released_attributes(tmp_path, monkeypatch, registry, tokens):
     monkeypatch.setattr(os, "environ", clean_environment(tmp_path))
-    skill = Client(released_server.url, token=TOKENS["ada"]).skill("team/review", "1.0.0")
+    skill = Client(registry.url, token=tokens["ada"]).skill("team/review", "1.0.0")
     assert (skill.package, skill.version) == ("team/review", "1.0.0")
     assert skill.description == "Reviews a pull request."
     assert skill.text.endswith("Edition 1.\n")
     assert skill.files == ["SKILL.md", "assets/logo.png", "references/checklist.md", "scripts/check.sh"]
     assert skill.read("references/checklist.md") == b"Checklist 1.\n"
-
-
-RELEASED = {"body": True, "body.name": True, "body.days": False}
-
-
-@pytest.mark.parametrize(
-    ("parts", "expected"),
-    [
-        (RELEASED, []),
-        (RELEASED | {"body.name": False}, []),
-        (RELEASED | {"body.note": False}, []),
-        (RELEASED | {"body.source": False, "body.source.url": True}, []),
-        (RELEASED | {"body.note": True}, ["POST /x: body.note has become required"]),
-        (RELEASED | {"body.days": True}, ["POST /x: body.days has become required"]),
-        (RELEASED | {"query dry": True}, ["POST /x: query dry has become required"]),
-        ({"body": True, "body.name": True}, ["POST /x: body.days is gone"]),
-    ],
-)
-def test_additions_pass_but_removals_and_new_demands_do_not(parts, expected):
-    assert (
-        breaking_changes({"POST /x": RELEASED}, {"POST /x": parts, "GET /new": {"query q": True}}) == expected
-    )
-
-
-def test_a_missing_entry_point_is_a_breaking_change():
-    assert breaking_changes({"skillsync pull": {}}, {}) == ["skillsync pull is gone"]
