@@ -28,8 +28,6 @@ def as_served_today(release, answer):
     if (release, answer["user"], answer["path"]) == ("0.1", "robot", "/whoami"):
         # 0.1 also listed the roles in namespaces that the token cannot use.
         return {key: value for key, value in answer["json"].items() if key != "roles"}
-    if answer["path"] == "/packages/shop/leak/1.1.0/archive":
-        return {}  # 0.2 gave a deleted version the code of a blocked one
     return answer["json"]
 
 

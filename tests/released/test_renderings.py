@@ -96,13 +96,16 @@ def test_hooks_become_what_a_new_install_writes(
     machine("status", "--check")
 
 
-@pytest.mark.parametrize("state", ["receipt", "clone", "no git", "checkout"])
+@pytest.mark.parametrize("state", ["receipt", "clone", "no git", "checkout", "newer lock"])
 def test_texts_become_what_a_new_install_writes(texts, new_install, state):
     if state == "checkout":
         texts("pull")
         texts.git("checkout", MDC, AGENT)
     elif state != "receipt":
         forget(texts)
+    if state == "newer lock":  # as when it was written while these packages were held back
+        texts.replace("skillsync.lock", "version = 1\n", "version = 2\n")
+        texts.commit()
     if state == "no git":
         shutil.rmtree(texts.project / ".git")
     rows = texts("pull", "--json").json["packages"]

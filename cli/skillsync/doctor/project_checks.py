@@ -11,6 +11,7 @@ from skillsync.project.workspace import Workspace
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import sync
 from skillsync_core.adapters.catalog import known_target
+from skillsync_core.compatibility import VersionMismatch
 from skillsync_schemas.errors import SkillsyncError
 
 
@@ -23,7 +24,8 @@ def check_project(workspace: Workspace) -> Iterator[Diagnosis]:
     try:
         report = sync(workspace, SyncOptions(dry_run=True))
     except SkillsyncError as error:
-        yield Diagnosis(ProblemKind.NOT_PULLED, error.message, error.hint or pull)
+        fix = "upgrade it as that says" if isinstance(error, VersionMismatch) else error.hint or pull
+        yield Diagnosis(ProblemKind.NOT_PULLED, error.message, fix)
         return
     for outcome in report.packages:
         if outcome.error or outcome.written:
