@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.managed_files import jsonc, open_shared
-from skillsync_core import frontmatter
+from skillsync.managed_files import open_shared
+from skillsync_core import frontmatter, jsonc
 from skillsync_core.adapters.base import Address, canonical_json
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
 from skillsync_core.authoring.lint import lint

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillsync.managed_files import jsonc, open_shared
+from skillsync.managed_files import open_shared
 from skillsync.managed_files.block import Block, as_section
-from skillsync_core import frontmatter
+from skillsync_core import frontmatter, jsonc
 from skillsync_core.adapters.base import Address, canonical_json
 from skillsync_core.adapters.mdc import mdc
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft

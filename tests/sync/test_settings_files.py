@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillsync.managed_files import jsonc, open_shared
+from skillsync.managed_files import open_shared
+from skillsync_core import jsonc
 from skillsync_core.adapters.base import Address, canonical_json
 from skillsync_core.adapters.catalog import BUILT_IN
 from skillsync_core.adapters.hook_tags import section_tag, tag_command

@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillsync.doctor.owners import Owner, Owners
-from skillsync.managed_files import jsonc
 from skillsync.managed_files.block import Block
 from skillsync.scope import Scope
-from skillsync_core import frontmatter
+from skillsync_core import frontmatter, jsonc
 from skillsync_core.adapters import ADAPTERS
 from skillsync_core.authoring.dialects import read_rule
 from skillsync_core.authoring.folders import authored_files_from_bytes

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from skillsync.authoring.ignored import ignored_among
 from skillsync.files import read_file
-from skillsync.managed_files import jsonc
+from skillsync_core import jsonc
 from skillsync_core.adapters.hook_tags import package_of_hook
 from skillsync_core.authoring.draft import AuthoredFiles
 from skillsync_core.authoring.folders import read_authored_files

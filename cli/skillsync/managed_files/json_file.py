@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from skillsync.managed_files import jsonc
 from skillsync.managed_files.hook_lists import (
     entries_with,
     hooks_of,
@@ -14,9 +13,10 @@ from skillsync.managed_files.hook_lists import (
     tagged_packages,
     without_tag,
 )
-from skillsync.managed_files.jsonc import Node
+from skillsync_core import jsonc
 from skillsync_core.adapters.base import Address, canonical_json
 from skillsync_core.adapters.hook_tags import package_of_hook, package_of_section, with_safe_tags
+from skillsync_core.jsonc import Node
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.text import decode, newline_of
 

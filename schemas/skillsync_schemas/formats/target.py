@@ -265,6 +265,16 @@ class McpPlace(Place):
     )
 
 
+class PluginLayout(TomlModel):
+    """The files of one vendor's plugins, by their paths from the plugin's folder."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    manifests: list[Pattern] = Field(description="Any of these makes a folder a plugin.")
+    hooks: list[Pattern] = Field(default=[], description="Loaded beside those that the manifest names.")
+    servers: list[Pattern] = Field(default=[], description="The same for MCP servers.")
+
+
 class Target(TomlModel):
     """One agent that skillsync installs for, with a place for each kind of package that it takes."""
 
@@ -291,3 +301,4 @@ class Target(TomlModel):
     command: CommandPlace | None = None
     hook: HookPlace | None = None
     mcp: McpPlace | None = None
+    plugin: PluginLayout | None = Field(default=None, description="Read from built-in targets only.")
