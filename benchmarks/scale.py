@@ -11,13 +11,13 @@ from sqlalchemy import insert
 from benchmarks.measure import megabytes, row
 from benchmarks.search import short_queries
 from skillsync_core.authoring.draft import build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
 from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import key_of
 from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.tables import Listing, Namespace, Release, now
 from skillsync_schemas.formats.archive import File, content_digest, pack
 from tests.support import corpus
+from tests.support.reading import find_packages, read_authored_files
 from tests.support.server import Server
 from tests.support.services import wait_until
 

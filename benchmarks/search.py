@@ -10,10 +10,10 @@ from statistics import quantiles
 
 from benchmarks.measure import row, skillsync
 from skillsync_core.authoring.draft import build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
 from skillsync_registry.search.words import STOP_WORDS
 from tests.support import corpus
 from tests.support.machine import Machine
+from tests.support.reading import find_packages, read_authored_files
 from tests.support.server import Server
 
 SHORT_QUERIES = 300

@@ -6,9 +6,8 @@ import sys
 
 from skillsync.client.newer_client import show_notice
 from skillsync.commands.shortcuts import run_shortcut
-from skillsync.files import describe_os_error
 from skillsync.output import terminal
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import SkillsyncError, describe_os_error
 
 
 def _run(arguments: list[str]) -> None:

@@ -150,7 +150,3 @@ def file_identity(path: Path | str) -> str:
     except OSError:
         return ""
     return f"{info.st_ino} {info.st_mode} {info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
-
-
-def describe_os_error(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)

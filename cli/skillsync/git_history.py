@@ -2,6 +2,8 @@
 
 import io
 import os
+import shlex
+import shutil
 import subprocess
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -20,12 +22,17 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 class GitHistory:
     """Read-only questions to git. Outside a repository, or without git, nothing is committed.
 
+    If git refuses the repository, each question raises an error, since no answer could be trusted.
     Git is run directly, because loading GitPython takes longer than all of these questions.
     """
 
     def __init__(self, scope: Scope) -> None:
         self._root = scope.root
-        self._is_repository = scope.repository is not None
+        self._top = scope.repository
+        # To git, a `.git` folder with no HEAD is no repository.
+        self._is_repository = bool(
+            self._top and any(map(os.path.isfile, (self._top / ".git", self._top / ".git/HEAD")))
+        )
         self._tracked_in = lru_cache(maxsize=None)(self._list_tracked)
         self._pins_at = lru_cache(maxsize=None)(self._read_pins)
         self._last_change = lru_cache(maxsize=None)(self._find_last_change)
@@ -39,8 +46,42 @@ class GitHistory:
         environment["GIT_ALLOW_PROTOCOL"] = ""
         with suppress(OSError):
             done = subprocess.run(command, cwd=self._root, env=environment, input=given, capture_output=True)
+            if done.returncode > 1:  # which may only mean that there is no such commit or file
+                if arguments[0] == "ls-files":
+                    raise self._refusal(done.stderr.decode(errors="replace"))
+                self._git("ls-files", "--", f":(literal){PROJECT_FILE}")
             return None if done.returncode else done.stdout
         return None
+
+    def _refusal(self, said: str) -> SkillsyncError:
+        reason = said.strip().partition("\n")[0].removeprefix("fatal: ")
+        hint = "mend the repository, so that `git status` works there"
+        if "safe.directory" in said:
+            top = shlex.quote(Path(self._top or "").as_posix())
+            hint = f"if you trust it, run `git config --global --add safe.directory {top}`"
+        message = f"git cannot say what is ignored or tracked in {self._top} ({reason})"
+        return SkillsyncError(message, hint=hint, code="git-failed")
+
+    def ignored_and_absent(self) -> tuple[list[str], list[str]]:
+        """What git ignores and does not track, with a whole folder as one path, and what it has not checked out."""
+        if self._is_repository and not shutil.which("git"):
+            message = f"git is not on the PATH, so nothing can say what is private in {self._top}"
+            raise SkillsyncError(message, hint="install git", code="git-failed")
+        ignored = self._paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        skipped = (entry[2:] for entry in self._paths("ls-files", "-z", "-t") if entry.startswith("S "))
+        return ignored, [path for path in skipped if not os.path.lexists(self._root / path)]
+
+    def own_lists(self) -> list[Path]:
+        """The files, other than `.gitignore`, that decide what git ignores or leaves out here."""
+        names = ("info/exclude", "info/sparse-checkout", "config")
+        inside = self._git("rev-parse", *(word for name in names for word in ("--git-path", name))) or b""
+        settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
+        named = self._git("config", "--path", "--get", "core.excludesFile") or b""
+        found = [self._root / line for line in os.fsdecode(inside + named).splitlines()]
+        return [*found, settings / "ignore", settings / "config", Path.home() / ".gitconfig"]
+
+    def index_file(self) -> Path:
+        return self._root / os.fsdecode(self._git("rev-parse", "--git-path", "index") or b"").rstrip("\n")
 
     def _paths(self, *arguments: str, given: bytes = b"") -> list[str]:
         return os.fsdecode(self._git(*arguments, given=given) or b"").split("\0")[:-1]

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlmodel import Session
 
 from skillsync_core.authoring.draft import build_draft
-from skillsync_core.authoring.folders import read_authored_files
+from skillsync_core.reading.reader import read_package
 from skillsync_registry.access import Viewer
 from skillsync_registry.accounts.first_start import FIRST_ADMIN
 from skillsync_registry.accounts.namespaces import create_namespace
@@ -23,7 +23,7 @@ NAMESPACE = NewNamespace(
 def load_samples(registry: Registry) -> None:
     admin = Viewer(FIRST_ADMIN, admin=True)
     folders = sorted(Path(str(entry)) for entry in files("skillsync_samples").iterdir() if entry.is_dir())
-    drafts = [build_draft(read_authored_files(folder)) for folder in folders]
+    drafts = [build_draft(read_package(folder)) for folder in folders]
     registry.transact(_ensure_namespace, admin)
     with registry.database.read() as session:
         drafts = [draft for draft in drafts if not session.get(Listing, draft.package.name)]

@@ -104,6 +104,7 @@ ERROR_CODES = {
         "marker": "A draft that `import --refresh` wrote still has a conflict marker.",
         "no-merge-base": "Upstream no longer has the files that your changes started from.",
         "offered": "It was skipped, because it is imported only when `--keep` names it.",
+        "personal": "It was skipped, because git ignores it, it links out of its repository, or it is your own.",
         "patched": "It was skipped, because the registry's version has changes. Use `import --refresh`.",
         "rewritten-history": "The recorded commit is no longer in the history of upstream's branch.",
         "stale-draft": "The file has changed since `import --refresh` wrote its draft.",

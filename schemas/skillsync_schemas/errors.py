@@ -64,3 +64,14 @@ class Throttled(SkillsyncError):
 class Unavailable(SkillsyncError):
     status = 503
     default_code = "unavailable"
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+
+def as_failure(error: SkillsyncError | OSError) -> SkillsyncError:
+    """The error as one of ours."""
+    return (
+        SkillsyncError(describe_os_error(error), code="unreadable") if isinstance(error, OSError) else error
+    )

@@ -30,11 +30,11 @@ def test_only_and_exclude_take_names_and_globs(cli, server, ns):
     assert published(server, ns) == ["db", "web-a"]
 
 
-def test_a_file_that_git_ignores_gets_a_warning(cli, ns):
+def test_a_file_that_git_ignores_is_named(cli, ns):
     cli.git("init")
     cli.write(skills("a") | {"skills/a/notes.txt": "mine", ".gitignore": "notes.txt"})
     for command in (["import"], ["publish", "skills"]):
-        assert "skills/a/notes.txt: git ignores" in cli(*command, "-n", ns).err
+        assert "skills/a/notes.txt: left out (git ignores it)" in cli(*command, "-n", ns).err
 
 
 def test_managing_asks_about_unused_vendors_and_keeps_a_nested_rule_to_its_folder(cli, ns):

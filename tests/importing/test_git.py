@@ -97,10 +97,9 @@ def test_a_link_in_a_repository_cannot_publish_the_importers_files(cli, reposito
     (tmp_path / "private").write_text("my diary")
     (repository.project / "leak.mdc").symlink_to(tmp_path / "private")
     repository.commit()
-    assert (
-        "leads out of the repository"
-        in cli("import", repository.project.as_uri(), "-n", ns, "-y", code=1).err
-    )
+    result = cli("import", repository.project.as_uri(), "-n", ns, "-y")
+    assert "leads out of the repository" in result.err
+    assert f"{ns}/leak" not in result.out
 
 
 def test_a_failed_fetch_shows_no_credentials(cli, server):

@@ -42,7 +42,9 @@ def test_an_agents_settings_and_records_are_not_included(cli, server, ns):
     paths = [*private, ".claude/common/terms.md"]
     text = skill_text("knots", " ".join(f"@~/{path}" for path in paths))
     write(cli.home, dict.fromkeys(paths, "x") | {".claude/skills/knots/SKILL.md": text})
-    assert cli("import", "--global", "-n", ns, "--yes").err.count("settings or records") == len(private)
+    assert cli("import", "--global", "-n", ns, "--yes", "--only", "knots").err.count(
+        "settings or records"
+    ) == len(private)
     assert set(published(server, f"{ns}/knots")) == {"SKILL.md", "skillpack.toml", "included/common/terms.md"}
 
 
@@ -53,16 +55,18 @@ def test_a_rule_that_links_out_of_its_repository_is_personal(cli, ns):
     (cli.project / ".claude/rules/style.md").symlink_to(cli.home / "diary.md")
     shown = cli.converse("import", "-n", ns, answers=["none", ""])
     assert "1 [ ]" in shown
-    assert "outside the repository" in cli("publish", ".claude/rules/style.md", "-n", ns).err
+    assert "out of the repository" in cli("publish", ".claude/rules/style.md", "-n", ns, code=1).err
 
 
-def test_a_hook_leaves_out_what_git_ignores_unless_it_runs_it(cli, server, ns):
+def test_a_hook_lacks_an_ignored_script_only_until_it_is_asked_for(cli, server, ns):
     cli.git("init")
     hook = {"type": "command", "command": "node ${CLAUDE_PLUGIN_ROOT}/dist/a.js"}
     cli.write(dict.fromkeys(["dist/a.js", "dist/b.js", "mine.txt"], "x") | {".gitignore": "dist/\nmine.txt"})
     cli.write({".claude-plugin/plugin.json": '{"name": "shop"}'})
     cli.write({"hooks/hooks.json": json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}})})
-    assert "mine.txt is left out" in cli("import", "-n", ns, "--yes").err
+    assert "put !/dist in the plugin's .skillignore" in cli("import", "-n", ns, "--yes", code=1).err
+    cli.write({".skillignore": "!/dist"})
+    cli("import", "-n", ns, "--yes")
     files = published(server, f"{ns}/shop-hooks")
     assert "dist/b.js" in files
     assert "mine.txt" not in files

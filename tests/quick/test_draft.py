@@ -1,10 +1,11 @@
 import pytest
 
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
-from skillsync_core.authoring.folders import authored_files_from_bytes, find_packages, read_authored_files
+from skillsync_core.reading.uploads import authored_files_from_bytes
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File, pack
 from tests.support.machine import write
+from tests.support.reading import find_packages, read_authored_files
 from tests.support.server import as_files, skill_text
 from tests.support.windows import needs_links
 
@@ -121,10 +122,14 @@ def test_junk_and_ignored_files_are_left_out_and_reported(tmp_path):
 
 
 @needs_links
-def test_a_link_in_a_package_is_refused(tmp_path):
-    (write(tmp_path, {"SKILL.md": CLEAN}) / "secret").symlink_to("/etc/passwd")
-    with pytest.raises(SkillsyncError, match="secret is a link"):
-        read_authored_files(tmp_path)
+def test_a_link_out_of_a_package_is_left_out(tmp_path):
+    write(tmp_path, {"knots/SKILL.md": CLEAN, "mine": "x"})
+    (tmp_path / "knots/secret").symlink_to(tmp_path / "mine")
+    source = read_authored_files(tmp_path / "knots")
+    assert (list(source.all_files), [finding.file for finding in source.findings]) == (
+        ["SKILL.md"],
+        ["secret"],
+    )
 
 
 def test_a_nested_skill_belongs_to_its_parent(tmp_path):

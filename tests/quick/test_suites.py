@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync_core.authoring.folders import read_authored_files
 from skillsync_core.evals.scores import paired, t_975
 from skillsync_core.evals.suite import CASES_FILE, Check, read_suite
 from skillsync_schemas.errors import Invalid
 from tests.support.corpus import ROOT
+from tests.support.reading import read_authored_files
 from tests.support.server import as_files
 
 CASE = {"id": 1, "prompt": "Café?", "expectations": ["It is polite."]}

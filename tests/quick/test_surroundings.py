@@ -3,23 +3,29 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from skillsync.git_command import fetched, submodule_address
-from skillsync.importing.discovery import ItemFinder
 from skillsync.importing.planning import plan_import
-from skillsync.importing.searching import SearchResult
+from skillsync.importing.searching import find_in_sources
 from skillsync.scope import Scope
 from skillsync.sources.folders import FolderSource
 from skillsync.sources.trees import Tree
+from skillsync.state.receipt import Receipt
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
-from skillsync_core.authoring.references import find_references
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.host import Host
+from skillsync_core.reading.reader import Reader
+from skillsync_core.reading.references import find_references
 from skillsync_schemas.errors import SkillsyncError
 from tests.support.machine import write
+from tests.support.reading import find_packages, read_authored_files
+from tests.support.server import clean_environment
 
 HEAD = "---\nname: knots\ndescription: Ties knots.\n---\n"
 SKILL = "skills/knots/SKILL.md"
@@ -29,9 +35,16 @@ DIGEST = hashlib.sha256(PICTURE).hexdigest()
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{DIGEST}\nsize 12\n"
 
 
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", clean_environment(tmp_path / "home"))
+
+
 @pytest.fixture
 def repo(tmp_path):
-    return write(tmp_path / "shop", {".git/config": "", SKILL: HEAD, "common/terms.md": "Terms.\n"})
+    folder = write(tmp_path / "shop", {SKILL: HEAD, "common/terms.md": "Terms.\n"})
+    subprocess.run(["git", "init", "--quiet", "--template="], cwd=folder, check=True)
+    return folder
 
 
 def draft(path):
@@ -46,8 +59,9 @@ def said(found):
     return "\n".join(map(str, found.findings))
 
 
-def imported(path, tmp_path):
-    plan = plan_import(SearchResult(list(ItemFinder(tmp_path / "scratch").find(path, ".")), {}), "team", None)
+def imported(path):
+    found = find_in_sources([str(path)], ExitStack(), ref=None, subdir="", in_home=False, asked=())
+    plan = plan_import(found, "team", None)
     assert not plan.refused
     packages = (copy.candidate.load().package for group in plan.groups for copy in group.copies)
     return {package.name.removeprefix("team/"): package for package in packages}
@@ -143,7 +157,7 @@ def test_a_reference_that_cannot_work_names_the_cause(repo, typed, cause):
 def test_an_included_document_becomes_part_of_the_text(repo, tmp_path, file, typed):
     write(repo, {file: f"Before.\n{typed}\nAfter.\n", "common/terms.md": "Terms.\n@more.md\n"})
     write(repo, {"common/more.md": "---\na: b\n---\nMore.\n@terms.md\n"})
-    (package,) = imported(repo / file, tmp_path).values()
+    (package,) = imported(repo / file).values()
     assert package.document.body == "Before.\nTerms.\nMore.\nAfter.\n"
 
 
@@ -179,7 +193,7 @@ def test_a_nested_rule_applies_to_its_folder(tmp_path, in_git):
         "api/.claude/rules/style.md": "Routes.",
     }
     write(tmp_path / "code/shop", files)
-    assert {name: each.rule.globs for name, each in imported(tmp_path / "code", tmp_path).items()} == {
+    assert {name: each.rule.globs for name, each in imported(tmp_path / "code").items()} == {
         "shop-agents": [],
         "services-billing-agents": ["services/billing/**"],
         "web-claude": ["web/**"],
@@ -191,7 +205,7 @@ def test_a_nested_rule_applies_to_its_folder(tmp_path, in_git):
 def test_subfolders_tell_names_apart(tmp_path):
     paths = ["commands/web/check", "commands/db/check", "rules/web/style", "rules/db/style", "rules/db/keys"]
     write(tmp_path / "shop", {f".claude/{path}.md": path for path in paths})
-    assert set(imported(tmp_path / "shop", tmp_path)) == {
+    assert set(imported(tmp_path / "shop")) == {
         "web-check",
         "db-check",
         "web-style",
@@ -208,9 +222,7 @@ def test_a_plugins_bundle_has_the_parts_in_its_own_folders(tmp_path, capsys):
         path: path for path in ("cmd/db/check.md", "x/one.md", "x/no.md", "crew/mate.md", "commands/a/b.md")
     }
     files |= {"lore/knots/SKILL.md": HEAD, "x/hooks.json": json.dumps(hooks)}
-    found = imported(
-        write(tmp_path / "p", files | {".claude-plugin/plugin.json": json.dumps(settings)}), tmp_path
-    )
+    found = imported(write(tmp_path / "p", files | {".claude-plugin/plugin.json": json.dumps(settings)}))
     parts = {name: found[name.removeprefix("team/")].kind for name in found["harbour"].manifest.dependencies}
     assert parts == {
         "team/db-check": "command",
@@ -220,14 +232,14 @@ def test_a_plugins_bundle_has_the_parts_in_its_own_folders(tmp_path, capsys):
         "team/knots": "skill",
         "team/harbour-hooks": "hook",
     }
-    assert "names gone, which does not exist" in capsys.readouterr().err
+    assert "/p/gone, which does not exist" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("command", ['"$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh', "./.claude/hooks/a.sh"])
 def test_a_projects_hook_takes_its_script(repo, tmp_path, command):
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}
     write(repo, {".claude/settings.json": json.dumps(hooks), ".claude/hooks/a.sh": "true"})
-    package = imported(repo, tmp_path)["shop-hooks"]
+    package = imported(repo)["shop-hooks"]
     assert package.manifest.hooks[0].command == '"$PACKAGE_DIR"/hooks/a.sh'
     assert list(package.companions) == ["hooks/a.sh"]
 
@@ -235,10 +247,10 @@ def test_a_projects_hook_takes_its_script(repo, tmp_path, command):
 def test_folders_that_are_passed_over_are_mentioned(repo, tmp_path, capsys):
     write(repo, {"skills/.system/x/SKILL.md": HEAD, ".gitmodules": "\tpath = vendor\n"})
     (repo / "vendor").mkdir()
-    assert list(imported(repo, tmp_path)) == ["knots"]
+    assert list(imported(repo)) == ["knots"]
     errors = capsys.readouterr().err
-    assert "Passed over skills/.system/" in errors
-    assert "vendor is a git submodule" in errors
+    assert "skills/.system/ (the agent's own skills)" in errors
+    assert "vendor (a git submodule" in errors
 
 
 def test_links_in_the_repository_give_their_content(repo):
@@ -259,14 +271,13 @@ def test_a_rule_or_a_skill_that_is_a_link_written_as_text_is_followed(repo):
 
 
 def test_a_link_from_the_home_folder_may_lead_to_dotfiles_only(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setitem(os.environ, "HOME", str(tmp_path))
     write(tmp_path, {".git/config": "", f".claude/{SKILL}": HEAD, "dotfiles/a.md": "A", "diary.md": "x"})
     folder = tmp_path / ".claude/skills/knots"
     (folder / "a.md").symlink_to(tmp_path / "dotfiles/a.md")
     assert text(draft(folder), "a.md") == "A"
     (folder / "b.md").symlink_to(tmp_path / "diary.md")
-    with pytest.raises(SkillsyncError, match="leads out"):
-        draft(folder)
+    assert "b.md" not in draft(folder).package.files
 
 
 @pytest.mark.parametrize(
@@ -276,37 +287,51 @@ def test_a_link_from_the_home_folder_may_lead_to_dotfiles_only(tmp_path, monkeyp
         ("../../.git/config", r"to \.git"),
         ("../../.env.production", r"to \.env"),
         ("../../common/onward", "out of the repository"),
+    ],
+)
+def test_a_link_to_something_private_is_left_out_and_named(repo, target, cause):
+    write(repo, {"../outside.md": "x", ".env.production": "x"})
+    (repo / "common/onward").symlink_to("../../outside.md")
+    (repo / "skills/knots/link").symlink_to(target)
+    found = draft(repo / "skills/knots")
+    assert not found.package.companions
+    assert re.match(f"link: left out .*{cause}", said(found))
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
         ("..", "a folder that holds it"),
         ("link", "does not exist"),
         ("../../.git/annex/objects/a/KEY", "git-annex"),
     ],
 )
-def test_a_link_that_leads_elsewhere_is_refused(repo, target, cause):
-    write(repo, {"../outside.md": "x", ".env.production": "x"})
-    (repo / "common/onward").symlink_to("../../outside.md")
+def test_a_link_that_leads_nowhere_is_an_error(repo, target, cause):
     (repo / "skills/knots/link").symlink_to(target)
     with pytest.raises(SkillsyncError, match=cause):
         draft(repo / "skills/knots")
 
 
 def test_nothing_passes_a_trees_boundary(repo):
-    write(repo, {"skills/a.md": "@../common/terms.md", "skills/.env": "x"})
-    (repo / "skills/knots/terms.md").symlink_to("../../common/terms.md")
-    (repo / "skills/b.md").symlink_to(".env")
-    rule, secret, skill = Tree(repo / "skills", repo / "skills", str).search(".", "team")
+    write(repo, {"ai/a.md": "@../common/terms.md", "ai/.env": "x", "ai/knots/SKILL.md": HEAD})
+    (repo / "ai/knots/terms.md").symlink_to("../../common/terms.md")
+    (repo / "ai/b.md").symlink_to(".env")
+    tree = Tree(repo / "ai", Reader(Bounds(Host(), repo / "ai")), str)
+    rule, secret, skill = tree.read("team/*", ".")
     assert rule.content.document.body == "@../common/terms.md"
     assert "may be private" in secret.content.message
-    assert "out of the repository" in skill.content.message
+    assert not skill.content.companions
+    assert "out of the repository" in skill.withheld[0]
 
 
 def test_a_source_folder_watches_what_its_links_and_references_lead_to(repo, monkeypatch):
     write(repo, {SKILL: HEAD + "../../a.md ../../later.md", "a.md": "A", "skillsync.toml": ""})
     (repo / "skills/knots/all").symlink_to("../../common")
     monkeypatch.chdir(repo)
-    source = FolderSource(Scope.find(is_global=False), lambda _: False)
-    source.read(source.tree(), "team/knots", "skills/knots")
+    source = FolderSource(Scope.find(is_global=False), Receipt)
+    source.tree().read("team/knots", "skills/knots")
     assert {str(repo / path) for path in ("common", "common/terms.md", "a.md", "later.md")} <= set(
-        map(os.path.normpath, source.watched)
+        map(os.path.normpath, source.host.watched)
     )
 
 

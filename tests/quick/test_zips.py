@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from skillsync_core.authoring.folders import authored_files_from_bytes
-from skillsync_core.authoring.zips import read_zip
+from skillsync_core.reading.uploads import authored_files_from_bytes
+from skillsync_core.reading.zips import read_zip
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.archive import unpack
 

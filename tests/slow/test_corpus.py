@@ -13,11 +13,11 @@ from skillsync_core.adapters.base import Context
 from skillsync_core.adapters.catalog import BUILT_IN
 from skillsync_core.authoring.dialects import read_rule
 from skillsync_core.authoring.draft import build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
 from skillsync_core.scanning.scanner import scan
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.manifest import RuleSettings
 from skillsync_schemas.formats.project import ProjectFile
+from tests.support.reading import find_packages, read_authored_files
 
 pytestmark = pytest.mark.corpus
 

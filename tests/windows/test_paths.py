@@ -8,6 +8,9 @@ import pytest
 
 from skillsync.sources.repositories import RepositorySource, parse_modes
 from skillsync.sources.trees import Tree
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.host import Host
+from skillsync_core.reading.reader import Reader
 from tests.support.machine import Machine, write
 from tests.support.server import ADMIN_TOKEN, skill_text
 from tests.support.windows import windows_only
@@ -71,7 +74,9 @@ def test_real_git_gives_the_recorded_digest(tmp_path):
 def read_checkout(folder, modes):
     write(folder, CHECKOUT)
     listing = "".join(f"{modes.get(name, '100644')} blob {'0' * 40}\t{name}\0" for name in CHECKOUT)
-    (package,) = Tree(folder, folder, str, git_modes=parse_modes(folder, listing)).read("vendor/demo", "demo")
+    (package,) = Tree(folder, Reader(Bounds(Host(), folder, parse_modes(folder, listing))), str).read(
+        "vendor/demo", "demo"
+    )
     return package.content
 
 

@@ -12,9 +12,9 @@ from skillsync_core.adapters.literal import read_literal
 from skillsync_core.adapters.skills import RENAMED, SKILL
 from skillsync_core.authoring.dialects import read_rule
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
-from skillsync_core.authoring.ignoring import IGNORE_FILE, IgnoreRules
 from skillsync_core.frontmatter import Document
 from skillsync_core.package import Package
+from skillsync_core.reading.ignoring import IGNORE_FILE, IgnoreRules
 from skillsync_schemas.errors import Conflict, NotFound
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import MANIFEST

@@ -12,7 +12,7 @@ from skillsync.files import rename, write_new
 from skillsync.git_command import git
 from skillsync.sources.store import PackageStore
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
-from skillsync_core.authoring.folders import read_authored_files
+from skillsync_core.reading.reader import read_package
 from skillsync_schemas import versions
 from skillsync_schemas.api import PackageInfo, VersionInfo, VersionState
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
@@ -100,7 +100,7 @@ def _version_at(place: Path, history: Sequence[VersionInfo]) -> str | None:
         return None
     if place.is_dir() and not place.is_symlink():
         try:
-            source = read_authored_files(place)
+            source = read_package(place)
             draft = build_draft(
                 AuthoredFiles(source.name, source.files)
             )  # as it was published, with nothing included

@@ -1,26 +1,35 @@
 """Publishing many packages in one run, where one bad package does not stop the rest."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from skillsync.authoring import withholding
-from skillsync.authoring.ignored import ignored_files
 from skillsync.authoring.repositories import is_pushed, source_of
 from skillsync.client.api import RegistryClient
-from skillsync.files import describe_os_error
 from skillsync.output import terminal
-from skillsync.sources.trees import is_plain_rule
+from skillsync.sources.host import LocalHost
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
 from skillsync_core.authoring.lint import lint
+from skillsync_core.notes import abbreviated
+from skillsync_core.reading.copies import choose_copy
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.host import real_path
+from skillsync_core.reading.items import Item
+from skillsync_core.reading.reader import Reader, left_out, passed_over
 from skillsync_schemas.api import GitSource, Published, PublishOptions, Upstream
-from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
+from skillsync_schemas.errors import (
+    Conflict,
+    Invalid,
+    NotFound,
+    SkillsyncError,
+    as_failure,
+)
 from skillsync_schemas.findings import Finding
-from skillsync_schemas.formats.archive import File
+from skillsync_schemas.formats.archive import File, Files
 from skillsync_schemas.formats.manifest import MANIFEST
 from skillsync_schemas.versions import Bump
 
@@ -59,8 +68,7 @@ class PublishResult:
     """The id of a pending version's proposal."""
 
     def fail(self, error: SkillsyncError | OSError) -> None:
-        if isinstance(error, OSError):
-            error = SkillsyncError(describe_os_error(error), code="unreadable")
+        error = as_failure(error)
         self.status = PublishStatus.FAILED
         self.error = error.message
         self.code = error.code
@@ -83,7 +91,7 @@ class PublishResult:
 
 @dataclass
 class LocalPackage:
-    """A package to publish. It is read again for the upload, so that a large tree is never all in memory."""
+    """A package to publish. It is loaded again for the upload, so that a large tree is never all in memory."""
 
     result: PublishResult
     load: Callable[[], Draft]
@@ -96,6 +104,22 @@ class LocalPackage:
     notes: str = ""
     base: str | None = None
     """The installed version that it is an edit of."""
+    own_files: Callable[..., Files] = dict
+    """Its files as they are at `location`. With `again=True`, they are read anew after a repair."""
+
+    @classmethod
+    def of(cls, reader: Reader, item: Item, namespace: str | None, fallback: str | None) -> "LocalPackage":
+        def own_files(*, again: bool = False) -> Files:
+            if again:
+                reader.forget(item)
+            return reader.read(item).files
+
+        return cls(
+            PublishResult(item.label),
+            lambda: build_draft(reader.read(item), namespace, fallback=fallback),
+            None if item.make else item.location,
+            own_files=own_files,
+        )
 
     def read(self) -> Draft | None:
         """Learn its name, or why it cannot be published."""
@@ -126,44 +150,58 @@ class LocalPackage:
         self.read()
 
     def git_source(self) -> GitSource | None:
-        return source_of(self.location) if self.location else None
+        return source_of(self.location, self.own_files()) if self.location else None
 
 
 def find_local_packages(
     paths: Iterable[Path], namespace: str | None, fallback: str | None = None
-) -> Iterator[LocalPackage]:
+) -> list[LocalPackage]:
     """Each package at or below these paths, once. One that cannot be read has a failed result."""
-
-    def at(path: Path) -> LocalPackage:
-        return LocalPackage(
-            PublishResult(path.as_posix()),
-            lambda: build_draft(read_authored_files(path), namespace, fallback=fallback),
-            path,
-        )
-
-    seen = set()
+    reader = Reader(Bounds(LocalHost()))
+    found: dict[tuple[Path, str], LocalPackage] = {}
+    outranked: list[str] = []
     for path in paths:
+        label = path.as_posix()
         try:
-            packages = find_packages(path)
-        except (SkillsyncError, OSError) as error:
-            unfound = at(path)
-            unfound.result.fail(error)
-            yield unfound
-            continue
-        for package in packages:
-            if (real := package.resolve()) not in seen:
-                seen.add(real)
-                candidate = at(package)
-                candidate.read()
-                yield candidate
+            items = reader.find(path, label)
+        except SkillsyncError as error:
+            items = [Item(path, label, error=error)]
+        say_what_is_left(items, reader.warnings)
+        reader.warnings.clear()
+        if not (taken := [item for item in items if item.is_taken]):
+            hint = (
+                None
+                if items
+                else "name a file to take it as a rule, or start a package with `skillsync new NAME`"
+            )
+            taken = [
+                Item(path, label, error=NotFound(f"{label} holds no package that can be taken", hint=hint))
+            ]
+        by_name = defaultdict(list)
+        for item in taken:
+            candidate = LocalPackage.of(reader, item, namespace, fallback)
+            draft = candidate.read()
+            by_name[candidate.result.package or item.label].append((item, candidate, draft))
+        for copies in by_name.values():
+            readable = [(item, draft.package) for item, _, draft in copies if draft]
+            chosen, differing = choose_copy(readable) if len(readable) > 1 else (None, [])
+            for item, candidate, _ in copies:
+                if not chosen or item is chosen:  # copies that clash all fail when they are put in order
+                    found.setdefault((real_path(item.location), item.part), candidate)
+            outranked += [item.label for item in differing] if chosen else []
+    if outranked:
+        terminal.warn(
+            f"passed over {abbreviated(outranked)}: a skill or a source of the same name goes first"
+        )
+    return list(found.values())
 
 
-def passed_over_rules(paths: Iterable[Path], found: Iterable[LocalPackage]) -> list[Path]:
-    """The plain Markdown files directly in these folders. `add` takes them for rules, and a search does not."""
-    taken = {each.location.resolve() for each in found if each.location}
-    trees = [path for path in paths if path.is_dir() and path.resolve() not in taken]
-    files = (file for tree in trees for file in sorted(tree.iterdir()))
-    return [file for file in files if is_plain_rule(file) and file.is_file() and file.resolve() not in taken]
+def say_what_is_left(items: Sequence[Item], warnings: Sequence[str]) -> None:
+    """Name what a search found that is not taken."""
+    for warning in (*warnings, *left_out(items)):
+        terminal.warn(warning)
+    for sentence in passed_over(items):
+        terminal.say(("dim", sentence))
 
 
 def in_publishing_order(candidates: Iterable[LocalPackage]) -> list[LocalPackage]:
@@ -240,8 +278,6 @@ def publish_all(client: RegistryClient, candidates: Sequence[LocalPackage], opti
                     raise Invalid("it changed while it was being published", hint="run the command again")
                 assume = [f"{name}@{done[name]}" for name in candidate.dependencies if name in done]
                 result.note(lint(draft))
-                if candidate.location:
-                    result.note(ignored_files(candidate.location, draft.package.files))
                 answer = _upload(client, draft, _options_for(candidate, draft, assume, options), result)
             except (SkillsyncError, OSError) as error:
                 result.fail(error)

@@ -7,9 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from skillsync.git_command import GitFailed, git
-from skillsync_core.authoring.folders import read_authored_files
 from skillsync_schemas.api import GitSource
-from skillsync_schemas.formats.archive import File
+from skillsync_schemas.formats.archive import File, Files
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def _checkout(root: Path) -> _Checkout | None:
     return _Checkout(address, commit, {path: about.split()[2] for about, _, path in entries})
 
 
-def source_of(path: Path) -> GitSource | None:
+def source_of(path: Path, own_files: Files) -> GitSource | None:
     """Where in git a package is; None if git does not track it.
 
     Its files are compared with the commit here, because `git status` would run the filters that a checkout configures.
@@ -45,7 +44,7 @@ def source_of(path: Path) -> GitSource | None:
     root = _root_of(path)
     if not root or not (checkout := _checkout(root)):
         return None
-    files = read_authored_files(path).files if path.is_dir() else {path.name: File(path.read_bytes())}
+    files = own_files if path.is_dir() else {path.name: File(path.read_bytes())}
     places = {name: ((path / name) if path.is_dir() else path).relative_to(root).as_posix() for name in files}
     if checkout.blobs.keys().isdisjoint(places.values()):
         return None

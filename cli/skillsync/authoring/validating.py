@@ -21,7 +21,7 @@ def validate_packages(
     paths: Sequence[Path], *, fix: bool, on_fixed: Callable[[Finding, str], None]
 ) -> list[PublishResult]:
     """A result for each package below these paths. `on_fixed` gets each repaired finding and its package's path."""
-    candidates = list(find_local_packages(paths, None, fallback=ANY_NAMESPACE))
+    candidates = find_local_packages(paths, None, fallback=ANY_NAMESPACE)
     for candidate in in_publishing_order(candidates):
         result = candidate.result
         draft = candidate.load()
@@ -29,6 +29,7 @@ def validate_packages(
         if fix and (fixed := fixing.fix(Path(result.path), short_name(draft.package.name), findings)):
             for finding in fixed:
                 on_fixed(finding, result.path)
+            candidate.own_files(again=True)
             findings = lint(candidate.load())
         result.note(findings)
         result.note_scan(list(map(draft.in_authored_files, scan(draft.package))))

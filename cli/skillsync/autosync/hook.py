@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from io import StringIO
 
 from skillsync.client.connection import CHECK_SECONDS, Connection
-from skillsync.files import describe_os_error
 from skillsync.output import terminal
 from skillsync.project.shortfalls import Shortfall
 from skillsync.scope import LOCK_FILE, Scope
@@ -16,7 +15,7 @@ from skillsync.state.stamp import read_stamp
 from skillsync.sync.report import SyncReport
 from skillsync.sync.unchanged import report_from_stamp
 from skillsync_core.compatibility import VersionMismatch
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import SkillsyncError, describe_os_error
 
 DEADLINE_SECONDS = 20
 

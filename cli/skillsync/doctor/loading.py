@@ -14,8 +14,8 @@ from skillsync.scope import Scope
 from skillsync_core import frontmatter, jsonc
 from skillsync_core.adapters import ADAPTERS
 from skillsync_core.authoring.dialects import read_rule
-from skillsync_core.authoring.folders import authored_files_from_bytes
 from skillsync_core.cost import text_cost
+from skillsync_core.reading.uploads import authored_files_from_bytes
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.target import HookPlace, McpPlace, Place, RulePlace, Target
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from skillsync.authoring.publishing import ANY_NAMESPACE
 from skillsync.files import write_atomically
+from skillsync.sources.host import LocalHost
 from skillsync.sources.skill_catalog import RegistrySkills
 from skillsync_core.authoring.draft import build_draft
-from skillsync_core.authoring.folders import find_packages, read_authored_files
 from skillsync_core.evals.suite import CASES_FILE, Suite, read_suite
 from skillsync_core.package import Package
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.reader import Reader
 from skillsync_core.scanning.scanner import scan
 from skillsync_schemas.api import VersionState
 from skillsync_schemas.errors import Conflict, Invalid, NotFound
@@ -19,12 +21,13 @@ def open_skill(
     path: Path, namespace: str | None = None, *, named: bool = False
 ) -> tuple[Path, Package, Suite]:
     """The folder, package and suite of the one skill at this path. With `named`, it must have a namespace."""
-    found, *more = find_packages(path)
-    if more:
-        raise Invalid(f"{path} holds {len(more) + 1} packages", hint=f"name one, such as {found}")
-    package = build_draft(
-        read_authored_files(found), namespace, fallback=None if named else ANY_NAMESPACE
-    ).package
+    reader = Reader(Bounds(LocalHost()))
+    items = [item for item in reader.find(path, path.as_posix()) if item.is_taken]
+    if len(items) != 1:
+        hint = f"name one, such as {items[0].label}" if items else "name a folder that has a SKILL.md"
+        raise Invalid(f"{path} holds {len(items)} packages", hint=hint)
+    found = Path(items[0].label)
+    package = build_draft(reader.read(items[0]), namespace, fallback=None if named else ANY_NAMESPACE).package
     if package.kind != "skill":
         raise Invalid(f"{found} is not a skill: its kind is {package.kind}", code="not-a-skill")
     suite = read_suite(package.files)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skillsync.client.api import RegistryClient
-from skillsync.importing.choosing import NameFilter, matches
 from skillsync.importing.origins import recorded_upstream
 from skillsync.output import terminal
+from skillsync.project.name_filter import NameFilter, matches
 from skillsync_schemas import versions
 from skillsync_schemas.api import PackageInfo, Upstream, VersionInfo, VersionState
 from skillsync_schemas.errors import NotFound

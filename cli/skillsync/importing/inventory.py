@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 
 from skillsync.authoring.publishing import LocalPackage
 from skillsync.importing.similarity import SIMILAR, Sketch, similar_pairs, similarity, sketch
 from skillsync_core.diffs import diff_file, diff_files
 from skillsync_core.package import Package
+from skillsync_core.reading.items import Item
 from skillsync_schemas.file_diff import FileDiff
 from skillsync_schemas.formats.archive import File, content_digest, sha256
 from skillsync_schemas.text import one_line
@@ -73,7 +73,9 @@ class Copy:
     settings: dict[str, str]
     is_offer: bool = False
     is_fetched: bool = False
-    found_at: Path | None = None
+    is_personal: bool = False
+    item: Item | None = None
+    """What a search found. The registry's own copy has none."""
     version: str | None = None
     """Set for the registry's own copy."""
 
@@ -155,6 +157,7 @@ def group_copies(copies: Sequence[Copy], apart: Collection[str] = ()) -> list[Gr
         if (
             copies[a].name in apart
             or copies[b].name in apart
+            or _only_quotes(copies[a], copies[b])
             or _only_share_a_short_text(copies[a], copies[b])
         ):
             continue
@@ -165,6 +168,11 @@ def group_copies(copies: Sequence[Copy], apart: Collection[str] = ()) -> list[Gr
             sets |= {copy.name: joined for copy in joined}
     groups = [_classify(members) for members in {id(members): members for members in sets.values()}.values()]
     return sorted((group for group in groups if group.local), key=lambda group: group.name)
+
+
+def _only_quotes(one: Copy, other: Copy) -> bool:
+    """Whether one is a project's instructions that hold a local package's text, and are no copy of that package."""
+    return one.is_offer != other.is_offer and not (one.version or other.version or one.is_identical(other))
 
 
 def _only_share_a_short_text(one: Copy, other: Copy) -> bool:
@@ -178,7 +186,8 @@ def _only_share_a_short_text(one: Copy, other: Copy) -> bool:
 def _classify(members: Iterable[Copy]) -> Group:
     """Make a group of these copies, with its status, and with a kept copy if there is nothing to choose."""
     copies = sorted(
-        members, key=lambda c: (not c.version, c.is_offer, -len(c.settings), c.kind == "rule", c.label)
+        members,
+        key=lambda c: (not c.version, c.is_offer, c.is_personal, -len(c.settings), c.kind == "rule", c.label),
     )
     first = copies[0]
     if all(one.is_identical(other) for one in copies for other in copies):

@@ -14,10 +14,10 @@ from skillsync.authoring.publishing import (
 )
 from skillsync.client.api import RegistryClient
 from skillsync.importing import origins
-from skillsync.importing.choosing import NameFilter, matches
 from skillsync.importing.inventory import Copy, Group, GroupStatus, group_copies
 from skillsync.importing.reading import read_items
-from skillsync.importing.searching import SearchResult
+from skillsync.importing.searching import Found
+from skillsync.project.name_filter import NameFilter, matches
 from skillsync.sources.store import PackageStore
 from skillsync_core.authoring.draft import Draft
 from skillsync_schemas import versions
@@ -37,6 +37,7 @@ class ImportPlan:
     refused: list[PublishResult]
     index: Index = field(default_factory=dict)
     renames: list[origins.Rename] = field(default_factory=list)
+    personal: list[PublishResult] = field(default_factory=list)
 
     @property
     def uploads(self) -> list[Copy]:
@@ -51,6 +52,15 @@ class ImportPlan:
         dropped = set(map(id, groups))
         self.groups = [group for group in self.groups if id(group) not in dropped]
 
+    def leave_out(self, groups: Sequence[Group]) -> None:
+        """Drop these groups because they are personal, and keep a result for each of their copies."""
+        self.drop(groups)
+        self.personal += [
+            PublishResult(copy.label, copy.name, status=PublishStatus.SKIPPED, code="personal")
+            for group in groups
+            for copy in group.local
+        ]
+
     def select(self, names: NameFilter) -> None:
         """Drop what the filter does not allow. An item that cannot be read goes by its file's or folder's name."""
         unread = [slugify(Path(result.path).name.partition(".")[0]) for result in self.refused]
@@ -59,7 +69,7 @@ class ImportPlan:
         self.groups = [group for group in self.groups if names.allows(*(copy.name for copy in group.copies))]
         self.renames = [rename for rename in self.renames if names.allows(rename.new)]
         for group in self.groups:
-            group.is_chosen = matches(group.name, [each for each in names.only if "*" not in each])
+            group.is_chosen = short_name(group.name) in names.exact_names
             if group.is_chosen and group.status == GroupStatus.OFFERED and len(group.copies) == 1:
                 group.keep(group.copies[0])
 
@@ -95,18 +105,18 @@ class ImportPlan:
             elif copy.name not in self.index:
                 copy.candidate.upstream = origins.checkout_upstream(copy)
         publish_all(client, [copy.candidate for copy in uploads], PublishOptions(propose=propose))
-        return [*self.refused, *(_result(group, copy) for group in self.groups for copy in group.local)]
+        return [
+            *self.refused,
+            *self.personal,
+            *(_result(group, copy) for group in self.groups for copy in group.local),
+        ]
 
 
 def plan_import(
-    found: SearchResult, namespace: str | None, client: RegistryClient | None, separate: Sequence[str] = ()
+    found: Sequence[Found], namespace: str | None, client: RegistryClient | None, separate: Sequence[str] = ()
 ) -> ImportPlan:
     """Read each item, and group the copies with each other and with the registry's packages."""
-    copies, refused = read_items(found.items, namespace)
-    for copy in copies:
-        if copy.found_at in found.upstreams:
-            copy.candidate.upstream = found.upstreams[copy.found_at](copy.label)
-            copy.candidate.upstream.name = short_name(copy.name)
+    copies, refused = read_items(found, namespace)
     apart = {copy.name for copy in copies if matches(copy.name, separate)}
     if not client:
         return ImportPlan(group_copies(copies, apart), refused)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from skillsync.authoring.publishing import PublishResult
-from skillsync.importing.choosing import NameFilter
 from skillsync.importing.conflict_drafts import Opener
+from skillsync.project.name_filter import NameFilter
 from skillsync.sync.merge import Side
 from skillsync_schemas.file_diff import FileDiff
 

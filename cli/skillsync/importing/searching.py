@@ -1,22 +1,38 @@
 """Searches the paths and git URLs that the user gave to `import`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from skillsync.authoring.publishing import say_what_is_left
 from skillsync.git_command import fetched, git, is_remote
-from skillsync.importing.discovered import DiscoveredItem
-from skillsync.importing.discovery import ItemFinder
-from skillsync.importing.places import user_places
 from skillsync.output import terminal
 from skillsync.scope import Scope
+from skillsync.sources.host import FetchedHost, LocalHost
+from skillsync_core.adapters.catalog import built_in_targets, known_target
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.host import real_path
+from skillsync_core.reading.items import Aside, Item
+from skillsync_core.reading.reader import Reader
 from skillsync_schemas.api import Upstream
-from skillsync_schemas.errors import NotFound
-from skillsync_schemas.text import count
+from skillsync_schemas.errors import NotFound, SkillsyncError
+from skillsync_schemas.formats.manifest import ENTRY_FILES
 from skillsync_schemas.urls import without_credentials
+
+_OTHER_USER_PLACES = (".codex/prompts",)
+
+
+class Found(NamedTuple):
+    """An item that could be imported, with the reader of its tree."""
+
+    reader: Reader
+    item: Item
+    is_personal: bool = False
+    upstream_of: Callable[[str], Upstream] | None = None
+    """For a fetched item: gives the upstream for its label."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +44,18 @@ class Checkout:
     commit: str
     folder: Path
 
-    def find(self, finder: ItemFinder, subdir: str) -> list[DiscoveredItem]:
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(Bounds(FetchedHost(), self.folder))
+
+    def find(self, subdir: str) -> list[Found]:
         start = (self.folder / subdir.strip("/")).resolve()
         if not start.is_relative_to(self.folder) or not start.exists():
             raise NotFound(f"the repository has no folder {subdir}")
-        found = finder.find(start, start.relative_to(self.folder.parent).as_posix(), within=self.folder)
-        return [replace(each, is_fetched=True) for each in found]
+        items = self.reader.find(start, start.relative_to(self.folder.parent).as_posix())
+        return [
+            Found(self.reader, item, upstream_of=partial(self.upstream_of, subdir=subdir)) for item in items
+        ]
 
     def path_of(self, label: str) -> str:
         """An item's place in the repository. Its label also tells apart the parts of one file or zip."""
@@ -44,15 +66,6 @@ class Checkout:
         return Upstream(repository=self.url, commit=self.commit, path=path, ref=self.ref, subdir=subdir)
 
 
-@dataclass(frozen=True)
-class SearchResult:
-    """What could be imported."""
-
-    items: list[DiscoveredItem]
-    upstreams: dict[Path, Callable[[str], Upstream]]
-    """By the location of a fetched item: gives the upstream for its label, or for that of its plugin."""
-
-
 def check_out(url: str, ref: str | None, cleanup: ExitStack) -> Checkout:
     terminal.say(("dim", f"Fetching {without_credentials(url)}{f' at {ref}' * (ref not in (None, 'HEAD'))}…"))
     folder = cleanup.enter_context(fetched(url, ref))
@@ -60,27 +73,75 @@ def check_out(url: str, ref: str | None, cleanup: ExitStack) -> Checkout:
 
 
 def find_in_sources(
-    sources: Sequence[str], cleanup: ExitStack, *, ref: str | None, subdir: str, in_home: bool
-) -> SearchResult:
-    """All that could be imported. Checkouts and unpacked zips last until `cleanup` closes."""
-    scratch = TemporaryDirectory(prefix="skillsync-", ignore_cleanup_errors=True)
-    finder = ItemFinder(Path(cleanup.enter_context(scratch)))
-    found: list[DiscoveredItem] = []
-    upstreams: dict[Path, Callable[[str], Upstream]] = {}
+    sources: Sequence[str],
+    cleanup: ExitStack,
+    *,
+    ref: str | None,
+    subdir: str,
+    in_home: bool,
+    asked: Collection[str],
+) -> list[Found]:
+    """All that could be imported, with what is taken only by name if it is `asked` for.
+
+    Checkouts last until `cleanup` closes.
+    """
+    reader = Reader(Bounds(LocalHost()))
+    own_places = _user_places()
+    found: dict[tuple[Path, str], Found] = {}
+
+    def search(path: Path, label: str, *, is_named: bool) -> list[Found]:
+        try:
+            items = reader.find(path, label, is_named=is_named)
+        except SkillsyncError as error:
+            items = [Item(path, label, error=error)]
+        return [Found(reader, item, bool(item.privacy) or _is_in(item, own_places)) for item in items]
+
+    every = []
     for source in sources:
         if is_remote(source):
-            checkout = check_out(source, ref, cleanup)
-            items = checkout.find(finder, subdir)
-            upstreams |= {each.location: partial(checkout.upstream_of, subdir=subdir) for each in items}
-            found += items
+            every += check_out(source, ref, cleanup).find(subdir)
         else:
-            found += finder.find(Path(source), Path(source).as_posix())
-    for place in user_places() if in_home else ():
-        found += finder.find(place, Scope.of_user().show(place), named=False)
-    if finder.ours:
-        terminal.say(("dim", f"Passed over {count(len(finder.ours), 'item')} that skillsync installed."))
-    elif not found:
+            every += search(Path(source), Path(source).as_posix(), is_named=True)
+    for place in own_places if in_home else ():
+        every += search(place, Scope.of_user().show(place), is_named=False)
+    # An item that is reached in two ways is listed where it really is.
+    for entry in sorted(every, key=lambda entry: (not entry.item.is_named, entry.item.location.is_symlink())):
+        item = (
+            replace(entry.item, aside=None)
+            if entry.item.is_asked_for(asked) and entry.item.aside != Aside.PROJECTS_OWN
+            else entry.item
+        )
+        found.setdefault((real_path(item.location), item.part), entry._replace(item=item))
+    listed = list(filter(is_listed, found.values()))
+    warnings = [warning for used in {entry.reader for entry in every} for warning in used.warnings]
+    say_what_is_left([entry.item for entry in found.values() if not is_listed(entry)], warnings)
+    if not every:
         raise NotFound(
             "found no skills or rules there", hint="name a plain .md file directly to take it as a rule"
         )
-    return SearchResult(found, upstreams)
+    return listed
+
+
+def is_listed(found: Found) -> bool:
+    """Whether an item is in the inventory. A private one is, so that the user can tick it."""
+    item = found.item
+    return item.aside in (None, Aside.PROJECTS_OWN) and not (item.privacy and item.error)
+
+
+def _is_in(item: Item, places: Sequence[Path]) -> bool:
+    forms = (item.location, real_path(item.location))
+    return not item.is_named and any(
+        form.is_relative_to(top) for place in places for top in (place, real_path(place)) for form in forms
+    )
+
+
+def _user_places() -> list[Path]:
+    """Everywhere in the home folder that some target reads text from."""
+    places = (
+        place for target in built_in_targets() for kind in ENTRY_FILES if (place := getattr(target, kind))
+    )
+    patterns = {pattern for place in places for pattern in (place.user, *place.user_reads) if pattern}
+    settings = (known_target("claude").hook, known_target("cursor").mcp)
+    patterns |= {place.user for place in settings if place and place.user}
+    paths = sorted({*_OTHER_USER_PLACES, *(pattern.partition("/{name}")[0] for pattern in patterns)})
+    return [place for place in map(Scope.of_user().locate, paths) if place.exists()]

@@ -4,16 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from skillsync.authoring.publishing import PublishResult
 from skillsync.git_command import GitFailed, git
 from skillsync.importing.anonymous_git import anonymous_git, could_be_public
-from skillsync.importing.discovery import ItemFinder
 from skillsync.importing.inventory import Copy
 from skillsync.importing.reading import read_items
-from skillsync.importing.searching import Checkout, check_out
+from skillsync.importing.searching import Checkout, check_out, is_listed
 from skillsync_schemas.api import Upstream
 from skillsync_schemas.errors import Forbidden, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.urls import check_git_url, is_same_repository
@@ -25,7 +22,6 @@ class Snapshot:
 
     checkout: Checkout
     namespace: str
-    scratch: Path
     environment: Callable[[], AbstractContextManager[None]]
     """What git runs in when it contacts the repository."""
     _read: dict[str, tuple[list[Copy], list[PublishResult]]] = field(default_factory=dict)
@@ -35,7 +31,7 @@ class Snapshot:
         if subdir not in self._read:
             self._read[subdir] = ([], [])
             with suppress(NotFound):
-                found = self.checkout.find(ItemFinder(self.scratch), subdir)
+                found = list(filter(is_listed, self.checkout.find(subdir)))
                 self._read[subdir] = read_items(found, self.namespace)
         return self._read[subdir][0]
 
@@ -117,5 +113,4 @@ class Repositories:
                     f"another user recorded it, so your git settings and credentials were not used; {hint}"
                 )
             raise
-        scratch = Path(self.cleanup.enter_context(TemporaryDirectory(prefix="skillsync-")))
-        return Snapshot(checkout, self.namespace, scratch, environment)
+        return Snapshot(checkout, self.namespace, environment)

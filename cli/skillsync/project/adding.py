@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 from skillsync.git_command import is_remote
 from skillsync.project import editing, requiring
 from skillsync.project.editing import Settings
-from skillsync.project.naming import Chooser, TreeRequest, folder_entries, git_entries
+from skillsync.project.name_filter import NameFilter
+from skillsync.project.naming import Chooser, TreeRequest, exclude, folder_entries, git_entries
 from skillsync.project.selection import Selection, select_packages
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync_schemas import versions
@@ -29,7 +30,7 @@ class AddOptions:
     """The options of `add` that end up in the project's files."""
 
     alias: str | None = None
-    only: Sequence[str] = ()
+    names: NameFilter = field(default_factory=NameFilter)
     ref: str | None = None
     subdir: str | None = None
     registry: str | None = None
@@ -78,6 +79,12 @@ def add(workspace: Workspace, specs: Sequence[str], options: AddOptions) -> list
         files.edit(editing.set_value(files.data, "exclude", sorted(excluded.difference(names))))
 
     index = files.version_index()
+    for name in filter(is_wildcard, names) if options.names.exclude else ():
+        if (entry := files.project.dependencies[name]).is_from_registry:
+            members = sorted(index.members(name, entry.version))
+            options.names.check(members)
+            exclude(files, [member for member in members if not options.names.allows(member)])
+            index = files.version_index()
     newest = {name: versions.latest(index.published(name)) for name in unranged}
     _set_ranges(
         files, {name: each for name, each in newest.items() if each and not versions.satisfies(each, "*")}
@@ -131,8 +138,12 @@ def _check_options(specs: Sequence[str], options: AddOptions) -> None:
     are_trees = [is_git or _is_path(spec) for spec, is_git in zip(specs, are_git, strict=True)]
     if (options.ref or options.subdir) and not all(are_git):
         raise Invalid("--ref and --subdir go only with a git address")
-    if options.only and not all(are_trees):
+    if options.names.only and not all(are_trees):
         raise Invalid("--only goes only with a folder or a git address")
+    if options.names.exclude and not all(
+        is_tree or "/*" in spec for spec, is_tree in zip(specs, are_trees, strict=True)
+    ):
+        raise Invalid("--exclude goes only with a folder, a git address or a wildcard")
 
 
 def _placement(workspace: Workspace, options: AddOptions) -> Settings:
@@ -167,7 +178,7 @@ def _scope_folder(workspace: Workspace, typed: str) -> str | None:
 def _entries(
     workspace: Workspace, files: AnyFiles, spec: str, options: AddOptions, selection: Callable[[], Selection]
 ) -> dict[str, Settings]:
-    request = TreeRequest(workspace, files, options.only, options.alias)
+    request = TreeRequest(workspace, files, options.names, options.alias)
     if url := _git_address(spec):
         return git_entries(request, url, options.ref, options.subdir, options.choose)
     if _is_path(spec):

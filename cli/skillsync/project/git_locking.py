@@ -32,7 +32,7 @@ def lock_git_packages(
                 )
                 raise Conflict(message, hint=f"if you trust that, run `skillsync update {pattern}`")
             try:
-                chosen = _read(project, sources, pattern, entry, provided)
+                chosen = _read(project, sources, pattern, entry, provided, chosen, failures)
             except SkillsyncError as error:
                 if not chosen:
                     raise
@@ -77,8 +77,15 @@ def _is_provided(project: ProjectFile, pattern: str, name: str, provided: Collec
 
 
 def _read(
-    project: ProjectFile, sources: ProjectSources, pattern: str, entry: Dependency, provided: Collection[str]
+    project: ProjectFile,
+    sources: ProjectSources,
+    pattern: str,
+    entry: Dependency,
+    provided: Collection[str],
+    before: Sequence[LockedPackage],
+    failures: dict[str, SkillsyncError],
 ) -> list[LockedPackage]:
+    """The entry's packages at its ref. One of a wildcard that cannot be read stays as `before`, and is a failure."""
     checkout = sources.repositories.checkout(entry.git or "", entry.ref)
     tree = checkout.tree
     found = [
@@ -92,7 +99,13 @@ def _read(
     locked = []
     for package in tree.with_siblings(found, lambda name: _is_provided(project, pattern, name, provided)):
         if isinstance(package.content, SkillsyncError):
-            raise package.content
+            if not is_wildcard(pattern):
+                raise package.content
+            subdir = checkout.subdir_of(package.location)
+            kept = [old for old in before if old.name == package.name or old.subdir == subdir]
+            failures |= dict.fromkeys([old.name for old in kept] or [package.name], package.content)
+            locked += kept
+            continue
         locked.append(
             LockedPackage(
                 name=package.name,

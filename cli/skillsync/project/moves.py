@@ -44,7 +44,7 @@ def needed_by_name(project: ProjectFile, lock: Lock, sources: ProjectSources) ->
     needed = {name: each.name for each in lock.packages if each.git for name in each.dependencies}
     for pattern, entry in project.dependencies.items():
         with suppress(SkillsyncError):  # the sync reports it
-            found = sources.folders.read(sources.folders.tree(), pattern, entry.path) if entry.path else []
+            found = sources.folders.tree().read(pattern, entry.path) if entry.path else []
             needed |= {name: each.name for each in found for name in each.dependencies}
     return needed
 

@@ -4,14 +4,17 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from skillsync.output import terminal
+from skillsync.project import editing
 from skillsync.project.editing import Settings
+from skillsync.project.name_filter import NameFilter, matches
 from skillsync.project.selection import allow_folder, select_packages
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync.sources.trees import Tree, TreePackage
 from skillsync.state.places import ManagedPlaces
+from skillsync_core.reading.reader import left_out, passed_over
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.sources import check_inner_path
 from skillsync_schemas.names import is_wildcard, namespace_of, short_name, slugify
@@ -28,7 +31,7 @@ class TreeRequest:
 
     workspace: Workspace
     files: AnyFiles
-    only: Sequence[str]
+    names: NameFilter
     alias: str | None
 
     @property
@@ -43,33 +46,44 @@ def folder_entries(request: TreeRequest, typed: str) -> dict[str, Settings]:
     location = Path(os.path.abspath(Path(typed).expanduser()))
     # On Windows this also gives the spelling on disk, which colleagues on other systems need.
     location = location.parent.resolve() / location.name if location.is_symlink() else location.resolve()
-    if not location.exists():
+    if not location.exists() and "#" not in location.name:
         raise NotFound(f"{typed} does not exist", hint="give a folder of skills and rules, or one package")
     if workspace.scope.root.is_relative_to(location.resolve()) and not workspace.scope.is_global:
         raise Invalid(
             f"{typed} holds the whole project", hint="give the folder that the packages are in, such as ./ai"
         )
-    tree = source.tree(anywhere=request.is_personal)
+    is_outside = not location.resolve().is_relative_to(workspace.scope.repository or workspace.scope.root)
+    tree = source.tree(is_personal=request.is_personal, anywhere=request.is_personal and is_outside)
     path = source.path_of(location)
-    found = _chosen(tree, path, LOCAL, request.only)
+    found = _found(request, tree, path, LOCAL)
+    wanted = [package for package in found if request.names.allows(package.name)]
     is_whole_tree = (
-        not request.only and not request.alias and location.is_dir() and found[0].location != location
+        not request.names.only
+        and not request.alias
+        and location.is_dir()
+        and not any(package.item.is_named for package in found)
     )
-    entries: dict[str, Settings]
-    if is_whole_tree and not _is_agents_folder(workspace, found) and not _replaced(request, found):
-        entries = {f"{_tree_namespace(request, location, path)}/*": {"path": path}}
+    entries: dict[str, Settings] = {}
+    if is_whole_tree and not _is_agents_folder(workspace, found) and not _replaced(request, wanted):
+        namespace = _tree_namespace(request, location, path)
+        entries[f"{namespace}/*"] = {"path": path}
+        exclude(
+            request.files,
+            [f"{namespace}/{short_name(package.name)}" for package in found if package not in wanted],
+        )
+        _say_changes(tree, wanted)
     else:
-        entries = {}
-        for package in _one_if_aliased(request, found):
+        for package in _usable(request, tree, wanted):
             settings: Settings = {"path": source.path_of(package.location)}
             declared = package.declared_name if "/" in (package.declared_name or "") else None
             if replaced := _replaced(request, [package]):
                 _require_replaceable(workspace, replaced)
-            name = replaced or declared or package.name
-            entries[_free_name(request, name, settings)] = settings
-    if request.is_personal and not location.resolve().is_relative_to(
-        workspace.scope.repository or workspace.scope.root
-    ):
+            entries |= _entry(
+                request, replaced or declared or package.name, settings, is_alone=len(wanted) == 1
+            )
+        for warning in left_out(tree.items(path)):
+            terminal.warn(warning)
+    if request.is_personal and is_outside:
         for settings in entries.values():
             allow_folder(workspace, str(settings["path"]))
     return entries
@@ -85,23 +99,33 @@ def git_entries(
     ref = None if ref == "HEAD" else ref or _ref_so_far(request, url)
     checkout = repositories.checkout(url, ref)
     owner = slugify(["", *re.split("[/:]+", url)][-2]) or "git"
-    found = _chosen(checkout.tree, check_inner_path(subdir or "."), owner, request.only)
-    if len(found) > 1 and not request.only:
+    path = check_inner_path(subdir or ".")
+    found = [
+        package
+        for package in _found(request, checkout.tree, path, owner)
+        if request.names.allows(package.name)
+    ]
+    if len(found) > 1 and not request.names.only and not request.names.exclude:
         if not choose:
             names = ", ".join(short_name(package.name) for package in found)
             first = short_name(found[0].name)
             hint = f"choose with `--only {first}`, which you can repeat, or take all with `--only '*'`"
             raise Invalid(f"{url} holds {len(found)} packages: {names}", hint=hint, code="ambiguous")
-        found = _readable(list(choose(found)))
+        found = list(choose(found))
     entries: dict[str, Settings] = {}
-    for package in _one_if_aliased(request, _readable(found)):
+    for package in _usable(request, checkout.tree, found):
         settings: Settings = {"git": url, "subdir": checkout.subdir_of(package.location), "ref": ref}
-        name = _free_name(request, package.name, settings)
-        if name in entries:
-            places = " and ".join(str(each["subdir"]) for each in (entries[name], settings))
-            raise Conflict(f"{places} are both called {short_name(name)}", hint="choose one with --subdir")
-        entries[name] = settings
+        entries |= _entry(request, package.name, settings, is_alone=len(found) == 1)
+    withheld = [message for package in found for message in package.withheld]
+    for warning in (*left_out(checkout.tree.items(path)), *withheld):
+        terminal.warn(warning)
     return entries
+
+
+def exclude(files: AnyFiles, names: Sequence[str]) -> None:
+    """Keep these packages out of their wildcard."""
+    if names:
+        files.edit(editing.set_value(files.data, "exclude", sorted({*files.project.exclude, *names})))
 
 
 def _ref_so_far(request: TreeRequest, url: str) -> str | None:
@@ -109,44 +133,80 @@ def _ref_so_far(request: TreeRequest, url: str) -> str | None:
     refs = {
         entry.ref
         for name, entry in request.files.project.dependencies.items()
-        if entry.git == url
-        and (not request.only or any(fnmatchcase(short_name(name), each) for each in request.only))
+        if entry.git == url and request.names.allows(name)
     }
     if len(refs) > 1:
         raise Conflict(f"this project follows several refs of {url}", hint="choose one with --ref")
     return next(iter(refs), None)
 
 
-def _chosen(tree: Tree, path: str, namespace: str, only: Sequence[str]) -> list[TreePackage]:
-    """The packages below a path that `--only` names, or all of them."""
-    found = tree.search(path, namespace)
+def _found(request: TreeRequest, tree: Tree, path: str, namespace: str) -> list[TreePackage]:
+    """The packages below a path, with those that are taken only by name if `--only` names them."""
+    items = tree.items(path)
+    asked = request.names.exact_names
+    taken = [item for item in items if item.is_taken or item.is_named]
+    unmet = asked - {short_name(package.name) for package in tree.packages(taken, namespace)}
+    taken += [item for item in items if not item.is_taken and item.is_asked_for(unmet)]
+    found = tree.packages(taken, namespace)
+    for warning in dict.fromkeys(tree.reader.warnings):
+        terminal.warn(warning)
+    if not asked or not found:
+        for sentence in passed_over(item for item in items if item not in taken):
+            terminal.say(("dim", sentence))
     place = tree.show(Path(os.path.normpath(tree.root / path)))
     if not found:
         hint = "a package is a folder with a SKILL.md, RULE.md or skillpack.toml, or a Markdown rule"
-        raise NotFound(f"{place} holds no package", hint=hint, code="not-a-package")
-    names = [short_name(package.name) for package in found]
-    for pattern in only:
-        if not any(fnmatchcase(name, pattern) for name in names):
-            raise NotFound(f"{place} has no package called {pattern}", hint=f"it has {', '.join(names)}")
-    found = [
-        each
-        for each in found
-        if not only or any(fnmatchcase(short_name(each.name), pattern) for pattern in only)
-    ]
-    return _readable(found) if len(found) == 1 else found
+        raise NotFound(
+            f"{place} holds no package", hint=next(iter(left_out(items)), hint), code="not-a-package"
+        )
+    names = [package.name for package in found]
+    for pattern in request.names.only:
+        if not any(matches(name, [pattern]) for name in names):
+            listed = ", ".join(map(short_name, names))
+            raise NotFound(f"{place} has no package called {pattern}", hint=f"it has {listed}")
+    request.names.check(names)
+    if not any(map(request.names.allows, names)):
+        raise NotFound(f"--exclude leaves no package of {place}", hint="leave out fewer")
+    return found
 
 
-def _readable(packages: list[TreePackage]) -> list[TreePackage]:
-    for package in packages:
-        if isinstance(package.content, SkillsyncError):
-            raise package.content
-    return packages
-
-
-def _one_if_aliased(request: TreeRequest, packages: list[TreePackage]) -> list[TreePackage]:
+def _usable(request: TreeRequest, tree: Tree, packages: list[TreePackage]) -> list[TreePackage]:
+    """Those that can be read with all that they need. Each of the others holds back only itself."""
     if request.alias and len(packages) > 1:
         raise Invalid(f"--as names one package, and this is {len(packages)}", hint="choose one with --only")
-    return packages
+    project = request.files.project
+    by_name = {package.name: package for package in packages}
+    failures = {}
+    for package in packages:
+        needed = tree.with_siblings(
+            [package], lambda name: name not in by_name and bool(project.entry_for(name))
+        )
+        if errors := [part.content for part in needed if isinstance(part.content, SkillsyncError)]:
+            failures[package.name] = errors[0]
+    if len(failures) == len(packages):
+        raise next(iter(failures.values()))
+    request.workspace.not_added |= failures
+    usable = [package for package in packages if package.name not in failures]
+    _say_changes(tree, usable)
+    return usable
+
+
+def _say_changes(tree: Tree, packages: list[TreePackage]) -> None:
+    """Say how each package differs from its source. Later pulls do not repeat it."""
+    for package in tree.with_siblings(packages, lambda _: False):
+        if package.changes:
+            terminal.say(("cyan", "note:"), f" {package.item.label}: {'; '.join(package.changes)}")
+
+
+def _entry(request: TreeRequest, name: str, settings: Settings, *, is_alone: bool) -> dict[str, Settings]:
+    """The dependency for one package, or none if its name is taken and others can still be added."""
+    try:
+        return {_free_name(request, name, settings): settings}
+    except Conflict as error:
+        if is_alone:
+            raise
+        request.workspace.not_added[name] = error
+        return {}
 
 
 def _is_agents_folder(workspace: Workspace, packages: Sequence[TreePackage]) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +15,7 @@ from skillsync.state.receipt import Audience, PackagePin
 from skillsync.state.stats_consent import has_consent
 from skillsync_core.supplied import STATS, SUPPLIED
 from skillsync_schemas import NO_VERSION, versions
-from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import sha256
 from skillsync_schemas.formats.project import EVERYWHERE, Placement, ProjectFile
 from skillsync_schemas.formats.sources import DEFAULT_SOURCE, PackageSource
@@ -46,6 +46,8 @@ class Selection:
     disabled: Collection[str]
     source_keys: Mapping[str, str]
     """By key: the package whose source is there, and which must therefore never be written to."""
+    warnings: Sequence[str] = ()
+    """What was left out of the source folders."""
 
     @property
     def packages(self) -> dict[str, SelectedPackage]:
@@ -74,14 +76,15 @@ class Selection:
 
 def select_packages(workspace: Workspace) -> Selection:
     """Read the locks and the source folders."""
-    shared = _packages_of(workspace, workspace.shared, {})
+    warnings: list[str] = []
+    shared = _packages_of(workspace, workspace.shared, {}, warnings)
     project = workspace.project
     for is_on, make in ((project.auto_sync, auto_sync_package), (project.stats, stats_package)):
         if is_on:
             hook = workspace.store.supply(make(workspace.scope.flag))
             shared[hook.name] = SelectedPackage(PackagePin.of(hook, project))
     personal = {}
-    for name, package in _packages_of(workspace, workspace.personal, shared).items():
+    for name, package in _packages_of(workspace, workspace.personal, shared, warnings).items():
         if replaced := shared.get(name):  # it goes where the project's package would
             update: dict[str, object] = {"alias": replaced.pin.alias, "placement": replaced.pin.placement}
             error = package.error or scope_error(workspace.scope, replaced.pin.placement.scope)
@@ -99,7 +102,7 @@ def select_packages(workspace: Workspace) -> Selection:
     disabled = set(workspace.personal.project.disabled) & {*shared, *personal}
     if project.stats and not has_consent():
         disabled.add(STATS)
-    return Selection(shared, personal, disabled, source_keys)
+    return Selection(shared, personal, disabled, source_keys, warnings)
 
 
 def allow_folder(workspace: Workspace, path: str) -> None:
@@ -115,7 +118,7 @@ def _folder_digest(workspace: Workspace, path: str) -> str:
 
 
 def _packages_of(
-    workspace: Workspace, files: AnyFiles, others: Collection[str]
+    workspace: Workspace, files: AnyFiles, others: Collection[str], warnings: list[str]
 ) -> dict[str, SelectedPackage]:
     """The packages that one project file asks for. `others` are there for them to depend on."""
     project = files.project
@@ -129,7 +132,7 @@ def _packages_of(
         packages[pattern] = SelectedPackage(_unlocked_pin(project, pattern), error=files.failures[pattern])
     folders = {pattern: entry.path for pattern, entry in project.dependencies.items() if entry.path}
     if folders:
-        packages |= _folder_packages(workspace, files, folders, {*packages, *others})
+        packages |= _folder_packages(workspace, files, folders, {*packages, *others}, warnings)
     # The client's own hooks are installed without a scan or a question, so no source may pose as one.
     if taken := sorted(SUPPLIED & packages.keys()):
         raise Invalid(
@@ -144,26 +147,39 @@ def _packages_of(
 
 
 def _folder_packages(
-    workspace: Workspace, files: AnyFiles, folders: Mapping[str, str], others: Collection[str]
+    workspace: Workspace,
+    files: AnyFiles,
+    folders: Mapping[str, str],
+    others: Collection[str],
+    warnings: list[str],
 ) -> dict[str, SelectedPackage]:
+    from skillsync_core.reading.reader import (  # only a project with folders needs the reader
+        left_out,
+        passed_over,
+    )
+
     project = files.project
     source = workspace.sources.folders
     is_personal = files is workspace.personal
     needed = {name for each in files.lock.packages for name in each.dependencies}
+    installed_from = {artifact.pin.source.path for artifact in workspace.receipt.artifacts}
     packages: dict[str, SelectedPackage] = {}
     for pattern, path in folders.items():
 
         def is_provided(name: str, pattern: str = pattern) -> bool:
             return name in others or project.entry_for(name) not in (None, project.dependencies[pattern])
 
-        tree = source.tree(
-            anywhere=is_personal and Approvals.load().has(PERSONAL_FILE, _folder_digest(workspace, path))
-        )
+        anywhere = is_personal and Approvals.load().has(PERSONAL_FILE, _folder_digest(workspace, path))
+        tree = source.tree(is_personal=is_personal, anywhere=anywhere)
         try:
-            found = source.read(tree, pattern, path)
+            if not (found := tree.read(pattern, path)) and not is_wildcard(pattern):
+                raise NotFound(f"{path} holds no package", hint="correct the path, or remove the dependency")
         except SkillsyncError as failure:
             packages |= _unreadable(workspace, project, pattern, path, failure)
             continue
+        if is_wildcard(pattern):
+            items = [item for item in tree.items(path) if item.label not in folders.values()]
+            warnings += left_out(items) + passed_over(item for item in items if item.label in installed_from)
         members = [
             each
             for each in found
@@ -171,17 +187,14 @@ def _folder_packages(
             and (not is_wildcard(pattern) or each.name not in project.exclude or each.name in needed)
         ]
         for package in tree.with_siblings(members, is_provided):
-            source.watch(package.location)
-            error = package.content if isinstance(package.content, SkillsyncError) else None
-            digest = (
-                NO_DIGEST
-                if isinstance(package.content, SkillsyncError)
-                else workspace.store.supply(package.content).digest
-            )
-            pin = _unlocked_pin(
-                project, package.name, source.path_of(package.location), package.version, digest
-            )
-            packages[package.name] = SelectedPackage(pin, package.dependencies, error)
+            place = source.path_of(package.location)
+            if isinstance(package.content, SkillsyncError):
+                packages = _unreadable(workspace, project, package.name, place, package.content) | packages
+                continue
+            digest = workspace.store.supply(package.content).digest
+            pin = _unlocked_pin(project, package.name, place, package.version, digest)
+            packages[package.name] = SelectedPackage(pin, package.dependencies)
+            warnings += package.withheld
     return packages
 
 
@@ -208,13 +221,14 @@ def _unlocked_pin(
 def _unreadable(
     workspace: Workspace, project: ProjectFile, pattern: str, path: str, error: SkillsyncError
 ) -> dict[str, SelectedPackage]:
-    """What was installed from a folder that cannot be read now, so that it is held back and not removed."""
+    """What was installed from a place that cannot be read now, so that it is held back and not removed."""
     pins = {artifact.pin.name: artifact.pin for artifact in workspace.receipt.artifacts}
     namespace = f"{namespace_of(pattern)}/"
     installed = {
         name: pin
         for name, pin in pins.items()
-        if f"{pin.source.path}/".startswith(f"{path}/") and name.startswith(namespace)
+        if f"{pin.source.path}/".replace("#", "/").startswith(f"{path}/".replace("#", "/"))
+        and name.startswith(namespace)
     }
     installed = installed or {pattern: _unlocked_pin(project, pattern, path)}
     return {name: SelectedPackage(pin, error=error) for name, pin in installed.items()}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from skillsync.client.connection import Connection
@@ -41,7 +40,7 @@ class Workspace:
         """The project's files as they are on disk, by name."""
         self.connection = connection
         self.history = GitHistory(scope)
-        self.sources = ProjectSources(scope, connection, lambda: self.registries, self._is_installed)
+        self.sources = ProjectSources(scope, connection, lambda: self.registries, lambda: self.receipt)
         self.store = PackageStore(self.sources, offline=connection.offline)
         shared = {name: saved.get(name) for name in (PROJECT_FILE, LOCK_FILE)}
         personal = {name: saved.get(name) for name in (PERSONAL_FILE, PERSONAL_LOCK)}
@@ -52,6 +51,8 @@ class Workspace:
         """The range or channel of each required package that this command has added or changed."""
         self.not_brought_in: dict[str, str] = {}
         """The reason for each that it could not."""
+        self.not_added: dict[str, SkillsyncError] = {}
+        """The reason for each package of a folder or a repository that `add` has had to leave out."""
 
     @property
     def project(self) -> ProjectFile:
@@ -89,13 +90,6 @@ class Workspace:
     def receipt(self) -> Receipt:
         """The receipt as it is stored."""
         return Receipt.load(self.scope)
-
-    @cached_property
-    def _installed_places(self) -> set[Path]:
-        return {self.scope.root / each.key for each in self.receipt.artifacts if each.shape != "section"}
-
-    def _is_installed(self, location: Path) -> bool:
-        return not self._installed_places.isdisjoint((location, *location.parents))
 
     @property
     def has_lost_project_file(self) -> bool:

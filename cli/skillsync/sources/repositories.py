@@ -7,8 +7,11 @@ from pathlib import Path
 
 from skillsync.git_command import GitFailed, fetched, git
 from skillsync.sources.base import APin, Pin
+from skillsync.sources.host import FetchedHost
 from skillsync.sources.trees import Tree
 from skillsync_core.package import Package
+from skillsync_core.reading.gate import Bounds
+from skillsync_core.reading.reader import Reader
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import pack
 
@@ -61,7 +64,7 @@ class RepositorySource:
             return url if location == folder else f"{location.relative_to(folder).as_posix()} in {url}"
 
         modes = parse_modes(folder, git(folder, "ls-tree", "-r", "-z", "HEAD"))
-        tree = Tree(folder, folder, show, takes_markdown=False, git_modes=modes)
+        tree = Tree(folder, Reader(Bounds(FetchedHost(), folder, modes), links_siblings=True), show)
         return Checkout(git(folder, "rev-parse", "HEAD"), tree)
 
     def download(self, pins: Sequence[APin]) -> Iterator[tuple[APin, bytes | SkillsyncError]]:
@@ -72,13 +75,12 @@ class RepositorySource:
                 yield pin, error
 
     def _package(self, pin: Pin) -> Package:
-        source = pin.source
         tree = self._locked_checkout(pin).tree
-        for package in tree.read(pin.name, source.subdir or "."):
-            if isinstance(package.content, SkillsyncError):
-                raise package.content
-            return package.content
-        raise NotFound(f"{source.label} has no package at {source.subdir or 'its top'}")
+        package = _read_locked(tree, pin)
+        if package.digest != pin.digest and package.manifest.dependencies:
+            # A lock may be of the skill with copies of the siblings' files that it links to.
+            package = _read_locked(Tree(tree.root, Reader(tree.reader.bounds), tree.show), pin)
+        return package
 
     def _locked_checkout(self, pin: Pin) -> Checkout:
         url = pin.source.git or ""
@@ -91,3 +93,11 @@ class RepositorySource:
                 hint=f"`skillsync update {pin.name}` locks the commit that its ref has now",
                 code="commit-gone",
             ) from None
+
+
+def _read_locked(tree: Tree, pin: Pin) -> Package:
+    for package in tree.read(pin.name, pin.source.subdir or "."):
+        if isinstance(package.content, SkillsyncError):
+            raise package.content
+        return package.content
+    raise NotFound(f"{pin.source.label} has no package at {pin.source.subdir or 'its top'}")

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillsync.client.connection import Connection
 from skillsync.scope import PROJECT_FILE, Scope
 from skillsync.sources.base import APin, Source
 from skillsync.sources.registry import RegistrySource
+from skillsync.state.receipt import Receipt
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.sources import PackageSource
 
@@ -27,13 +27,13 @@ class ProjectSources:
         scope: Scope,
         connection: Connection,
         addresses: Callable[[], Mapping[str, str]],
-        is_installed: Callable[[Path], bool],
+        receipt: Callable[[], Receipt],
     ) -> None:
         """`addresses` gives the project's other registries by name, which a command may add to."""
         self._scope = scope
         self._connection = connection
         self._addresses = addresses
-        self._is_installed = is_installed
+        self._receipt = receipt
         self._registries: dict[str | None, RegistrySource] = {None: RegistrySource(connection)}
         self.cleanup = ExitStack()
 
@@ -50,7 +50,7 @@ class ProjectSources:
     def folders(self) -> "FolderSource":
         from skillsync.sources.folders import FolderSource
 
-        return FolderSource(self._scope, self._is_installed)
+        return FolderSource(self._scope, self._receipt)
 
     @cached_property
     def repositories(self) -> "RepositorySource":

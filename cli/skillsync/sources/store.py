@@ -124,9 +124,12 @@ class PackageStore:
             package = Package.from_archive(archive, pin.digest)
         except SkillsyncError as error:
             is_newer = error.code in ("bad-setting", "newer-format")
+            hint = "upgrade skillsync" if is_newer else _RESTORE_THE_LOCK
+            if pin.source.git and not is_newer:
+                hint = f"if skillsync.lock was edited, undo that; otherwise run `skillsync update {pin.name}`"
             raise Invalid(
                 f"refusing {pin.name} {pin.version} from {pin.source.label or 'the registry'}: {error.message}",
-                hint="upgrade skillsync" if is_newer else _RESTORE_THE_LOCK,
+                hint=hint,
                 code=error.code,
             ) from None
         self._cache.write(pin, archive)

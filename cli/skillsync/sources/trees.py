@@ -1,19 +1,26 @@
-"""Reading the packages in a folder, which may be the project's own or a checkout of a git repository."""
+"""The packages that a project's dependency stands for in a folder, which may be its own or a fetched repository's."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
-from skillsync.files import describe_os_error
-from skillsync_core.authoring.draft import build_draft, marks_package
-from skillsync_core.authoring.folders import read_authored_files, search_packages
+from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
+from skillsync_core.notes import abbreviated
 from skillsync_core.package import Package
+from skillsync_core.reading.copies import choose_copy
+from skillsync_core.reading.files import PRIVATE
+from skillsync_core.reading.gate import Privacy
+from skillsync_core.reading.host import real_path
+from skillsync_core.reading.items import Aside, Item
+from skillsync_core.reading.reader import Reader
 from skillsync_schemas import NO_VERSION
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import MANIFEST, Manifest
-from skillsync_schemas.names import is_wildcard, namespace_of, short_name, slugify
+from skillsync_schemas.names import is_wildcard, namespace_of, short_name
 
 
 @dataclass(frozen=True)
@@ -21,65 +28,79 @@ class TreePackage:
     """A package as it was read from a folder, or the reason why it cannot be read."""
 
     name: str
-    location: Path
+    item: Item
     content: Package | SkillsyncError
     version: str = NO_VERSION
     declared_name: str | None = None
     """The name in its manifest, by which its siblings may ask for it."""
     dependencies: Mapping[str, str] = field(default_factory=dict)
+    changes: Sequence[str] = ()
+    """How it differs from its source: what was mended, taken in from around it, or could not be."""
+    withheld: Sequence[str] = ()
+    """A message for each private file that was kept out of it."""
+
+    @property
+    def location(self) -> Path:
+        return self.item.address
 
     def renamed(self, name: str) -> "TreePackage":
-        if not isinstance(package := self.content, Package):
+        if not isinstance(package := self.content, Package) or name == self.name:
             return replace(self, name=name)
         manifest = package.manifest.model_copy(update={"name": name})
         files = {**package.files, MANIFEST: File(manifest.dumps().encode())}
         return replace(self, name=name, content=Package(name, package.kind, manifest, files))
 
 
-@dataclass(frozen=True)
-class Tree:
-    """A folder that packages are read from. No path or link in it can lead past `boundary`."""
+class OutsideRepository(SkillsyncError):
+    default_code = "outside-project"
 
-    root: Path
-    boundary: Path | None
-    show: Callable[[Path], str]
-    """How messages name a place in it."""
-    is_installed: Callable[[Path], bool] = lambda _: False
-    """Whether skillsync itself wrote what is at a place."""
-    takes_markdown: bool = True
-    """Whether any Markdown file is a rule. Otherwise only one in a folder called `rules` is."""
-    outside_hint: str | None = None
-    git_modes: Mapping[Path, int] = field(default_factory=dict)
-    """In a checkout: the mode that git records for each file."""
-    watch: Callable[[Path], None] = lambda _: None
-    """Is told of each file that a package is read from, which may be outside the package's folder."""
+
+class Tree:
+    """A folder that a project reads packages from. Each place is searched once, and each package read once."""
+
+    def __init__(
+        self,
+        root: Path,
+        reader: Reader,
+        show: Callable[[Path], str],
+        *,
+        is_own: bool = False,
+        outside_hint: str | None = None,
+    ) -> None:
+        """`show` says how messages name a place. In a tree that `is_own`, every named folder is one of rules."""
+        self.root = root
+        self.reader = reader
+        self.show = show
+        self._is_own = is_own
+        self._outside_hint = outside_hint
+        self._items_at = cache(self._search)
+        self._package = cache(self._read_item)
+        self._neighbours = cache(self._read_neighbours)
+
+    def items(self, path: str) -> list[Item]:
+        """All that could be a package at or below a path."""
+        return self._items_at(Path(os.path.normpath(self.root / path)))
 
     def read(self, pattern: str, path: str) -> list[TreePackage]:
         """What a dependency stands for: the package at a path, or for a wildcard all that are below it."""
-        found = self.search(path, namespace_of(pattern))
+        items = self.items(path)
         if is_wildcard(pattern):
-            return _without_clashes(found, self.show)
-        if len(found) > 1:
+            return self.packages((item for item in items if item.is_taken), namespace_of(pattern))
+        items = [item for item in items if item.is_named] or [item for item in items if item.is_taken]
+        if len(items) > 1:
             raise Invalid(
-                f"{self.show(self.root / path)} holds {len(found)} packages, and {pattern} can be only one",
+                f"{self.show(self.root / path)} holds {len(items)} packages, and {pattern} can be only one",
                 hint=f'give the path of one, or name the dependency "{namespace_of(pattern)}/*"',
             )
-        return [package.renamed(pattern) for package in found]
+        return [self._package(item, namespace_of(pattern)).renamed(pattern) for item in items]
 
-    def search(self, path: str, namespace: str) -> list[TreePackage]:
-        """The packages at or below a path, all put in one namespace."""
-        top = Path(os.path.normpath(self.root / path))
-        self.require_inside(top)
-        if not top.exists():
-            raise NotFound(
-                f"{self.show(top)} does not exist", hint="correct the path, or remove the dependency"
-            )
-        try:
-            places = search_packages(top, self._is_rule, self._may_enter)
-        except OSError as error:
-            raise SkillsyncError(describe_os_error(error)) from None
-        places = [place for place in places if place == top or not self.is_installed(place)]
-        return [self._read_one(place, namespace) for place in places]
+    def packages(self, items: Iterable[Item], namespace: str) -> list[TreePackage]:
+        """These items in one namespace, with one package for each name."""
+        by_name = defaultdict(list)
+        for item in items:
+            package = self._package(item, namespace)
+            by_name[package.name].append(package)
+        return list(map(self._one_of, by_name.values()))
 
     def with_siblings(
         self, packages: list[TreePackage], is_provided: Callable[[str], bool]
@@ -107,89 +128,118 @@ class Tree:
                 chosen[package.name] = replace(package, dependencies=dependencies)
         return list(chosen.values())
 
-    def _sibling(self, package: TreePackage, name: str) -> TreePackage | None:
-        candidates = (
-            self._read_one(place, namespace_of(package.name)) for place in self._near(package.location)
-        )
-        return next((each for each in candidates if name in (each.name, each.declared_name)), None)
-
-    def _near(self, location: Path) -> Iterator[Path]:
-        """The packages beside one, and then those one folder further, as `skills/x` is to `rules/y`."""
-        for pattern, top in (("*", location.parent), ("*/*", location.parent.parent)):
-            for place in sorted(top.glob(pattern)) if self._may_enter(top) else ():
-                is_hidden = place.relative_to(top).as_posix().startswith(".")
-                if is_hidden or place == location or not self._may_enter(place) or self.is_installed(place):
-                    continue
-                if any(map(marks_package, os.listdir(place))) if place.is_dir() else self._is_rule(place):
-                    yield place
-
-    def _read_one(self, location: Path, namespace: str) -> TreePackage:
+    def _search(self, top: Path) -> list[Item]:
+        if not self._is_inside(top):
+            raise OutsideRepository(f"{self.show(top)} leads out of the repository", hint=self._outside_hint)
         try:
-            self.require_inside(location)
-            files = read_authored_files(location, self.boundary, self.watch, self.git_modes)
-            draft = build_draft(files, namespace)
-        except (SkillsyncError, OSError) as error:
-            failure = error if isinstance(error, SkillsyncError) else SkillsyncError(describe_os_error(error))
-            name = slugify(location.name.partition(".")[0]) or "unnamed"
-            failure = SkillsyncError(
-                f"{self.show(location)}: {failure.message}", hint=failure.hint, code=failure.code
+            found = self.reader.find(
+                top,
+                Path(os.path.relpath(top, self.root)).as_posix(),
+                is_collection=self._is_own and top != self.root,
             )
-            return TreePackage(f"{namespace}/{name}", location, failure)
-        declared = Manifest.parse(manifest.data).name if (manifest := files.all_files.get(MANIFEST)) else None
+        except NotFound:
+            hint = "correct the path, or remove the dependency"
+            raise NotFound(f"{self.show(top)} does not exist", hint=hint) from None
+        return [replace(item, label=self.show(item.address)) for item in found]
+
+    def _is_inside(self, location: Path) -> bool:
+        within = self.reader.bounds.within
+        real = real_path(location)
+        return not within or (real.is_relative_to(within) and ".git" not in real.relative_to(within).parts)
+
+    def _read_item(self, item: Item, namespace: str) -> TreePackage:
+        try:
+            if item.privacy is Privacy.OUTSIDE or (item.is_named and item.privacy):
+                raise Invalid(
+                    f"{item.privacy}, so it may be private", hint="add what it leads to", code="bad-path"
+                )
+            authored = self.reader.read(item)
+            draft = build_draft(authored, namespace)
+        except SkillsyncError as error:
+            failure = SkillsyncError(f"{item.label}: {error.message}", hint=error.hint, code=error.code)
+            return TreePackage(f"{namespace}/{item.likely_name}", item, failure)
+        declared = (
+            Manifest.parse(manifest.data).name if (manifest := authored.all_files.get(MANIFEST)) else None
+        )
         package = draft.package
         return TreePackage(
             package.name,
-            location,
+            item,
             package,
             draft.version or NO_VERSION,
             declared,
             package.manifest.dependencies,
+            list(_changes(authored, draft)),
+            [f"{item.label}: {finding}" for finding in draft.findings if finding.rule == PRIVATE],
         )
 
-    def _is_rule(self, file: Path) -> bool:
-        return is_plain_rule(file) and (self.takes_markdown or file.parent.name == "rules")
+    def _one_of(self, copies: list[TreePackage]) -> TreePackage:
+        """The package to take of those with one name, or an error if nothing says which."""
+        readable = [(copy.item, copy.content) for copy in copies if isinstance(copy.content, Package)]
+        if len(copies) == 1 or not readable:
+            return copies[0]
+        chosen, differing = choose_copy(readable)
+        name = short_name(copies[0].name)
+        if not chosen:
+            places = " and ".join(item.label for item, _ in readable)
+            first = Path(os.path.relpath(readable[0][0].address, self.root)).as_posix()
+            one = f"add ./{first}" if self._is_own else f"add {self.show(self.root)} --subdir {first}"
+            hint = f"rename one of them, or choose one, as with `skillsync {one}`"
+            error = Conflict(f"{places} are both called {name}, and differ", hint=hint, code="name-clash")
+            return replace(copies[0], content=error)
+        package = next(copy for copy in copies if copy.item is chosen)
+        others = [
+            f"it is taken from {chosen.label}, and not from {item.label}, which differs" for item in differing
+        ]
+        return replace(package, changes=[*package.changes, *others])
 
-    def _may_enter(self, location: Path) -> bool:
-        real = location.resolve()
-        return not self.boundary or (
-            real.is_relative_to(self.boundary) and ".git" not in real.relative_to(self.boundary).parts
+    def _sibling(self, package: TreePackage, name: str) -> TreePackage | None:
+        """The package of that name beside this one, or one folder further, as `skills/x` is to `rules/y`."""
+        namespace = namespace_of(package.name)
+        folders = dict.fromkeys(
+            place.parent for place in (package.item.location, real_path(package.item.location))
+        )
+        # It is mostly in the folder of its name, which spares reading the others.
+        for place in (folder / short_name(name) for folder in folders):
+            if place.is_dir() and self._is_inside(place) and not self._is_private(place):
+                for item in self._items_at(place):
+                    if item.is_named and (found := self._package(item, namespace)).name == name:
+                        return found
+        tops = (top for folder in folders for top in (folder, folder.parent) if self._is_inside(top))
+        return next(filter(None, (self._neighbours(top, namespace).get(name) for top in tops)), None)
+
+    def _is_private(self, place: Path) -> bool:
+        bounds = self.reader.bounds
+        real = real_path(place)
+        return bounds.host.is_installed(real) or (
+            bounds.is_shared and bounds.host.is_ignored(real, bounds.within)
         )
 
-    def require_inside(self, location: Path) -> None:
-        if not self._may_enter(location):
-            raise OutsideRepository(
-                f"{self.show(location)} leads out of the repository", hint=self.outside_hint
-            )
+    def _read_neighbours(self, top: Path, namespace: str) -> dict[str, TreePackage]:
+        """The packages one or two levels below a folder, by their names and by those that they declare."""
+        near = [
+            item
+            for place in sorted(top.iterdir())
+            if not place.name.startswith(".") and place.name != "node_modules" and self._is_inside(place)
+            for item in self.reader.find(place, self.show(place), is_named=False, levels=1)
+            if not item.privacy and item.aside in (None, Aside.INTERNAL)
+        ]
+        packages = self.packages(near, namespace)
+        return {package.declared_name or "": package for package in packages} | {
+            package.name: package for package in packages
+        }
 
 
-class OutsideRepository(SkillsyncError):
-    default_code = "outside-project"
-
-
-_ABOUT_THE_FOLDER = {
-    "readme",
-    "index",
-    "license",
-    "licence",
-    "changelog",
-    "contributing",
-    "notice",
-    "code_of_conduct",
-}
-
-
-def is_plain_rule(file: Path) -> bool:
-    """Whether it is Markdown, and not a README or another file that only describes its folder."""
-    name = file.name.lower()
-    return name.endswith(".md") and name.partition(".")[0] not in _ABOUT_THE_FOLDER
-
-
-def _without_clashes(packages: list[TreePackage], show: Callable[[Path], str]) -> list[TreePackage]:
-    """One entry for each name. Where two packages have the same one, that entry is an error."""
-    by_name: dict[str, TreePackage] = {}
-    for package in packages:
-        if first := by_name.get(package.name):
-            message = f"{show(first.location)} and {show(package.location)} are both called {short_name(package.name)}"
-            package = replace(first, content=Conflict(message, hint="rename one of them"))
-        by_name[package.name] = package
-    return list(by_name.values())
+def _changes(authored: AuthoredFiles, draft: Draft) -> Iterator[str]:
+    if taken := sorted(authored.resolved.keys() - authored.files.keys()):
+        yield f"it takes in {abbreviated(taken)} from around it"
+    rewritten = [path for path, file in authored.files.items() if authored.resolved.get(path, file) != file]
+    if rewritten:
+        yield f"its references in {authored.file_name or abbreviated(rewritten)} are rewritten"
+    for finding in draft.findings:
+        if finding.rule == "outside-reference" and finding.repaired:
+            continue
+        if finding.repaired:
+            yield f"{finding.file} is mended: {finding.message}"
+        elif finding.rule in ("outside-reference", "not-imported"):
+            yield str(finding)

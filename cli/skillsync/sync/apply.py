@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from skillsync.files import describe_os_error, read_if_present, require_closed
+from skillsync.files import read_if_present, require_closed
 from skillsync.project.workspace import Workspace
 from skillsync.scope import Scope
 from skillsync.state import backups, journal
@@ -16,7 +16,7 @@ from skillsync.sync.merge_bases import save_bases
 from skillsync.sync.plan import Change, Plan
 from skillsync.sync.rendering import Renderer
 from skillsync.sync.staging import Stager
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import SkillsyncError, describe_os_error
 
 
 def apply(workspace: Workspace, plan: Plan, disk: Disk, renderer: Renderer) -> Path | None:

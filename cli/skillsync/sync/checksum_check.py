@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from skillsync.files import describe_os_error
 from skillsync.managed_files.block import Block
 from skillsync.project.listing import shared_packages
 from skillsync.project.selection import SelectedPackage, Selection
@@ -20,7 +19,7 @@ from skillsync.sync.package_sums import content_hash, settings_hash
 from skillsync.sync.report import Mismatch, MismatchKind, Outcome, Status, SyncReport
 from skillsync_core.adapters.base import WHOLE, Shape
 from skillsync_core.supplied import SUPPLIED
-from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.errors import Invalid, SkillsyncError, describe_os_error
 
 
 def check_against_checksums(workspace: Workspace, selection: Selection) -> tuple[SyncReport, list[Mismatch]]:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillsync.files import describe_os_error
 from skillsync.state.receipt import Artifact, ArtifactId, InstalledPackage, PackagePin
 from skillsync.sync.artifact_planner import ArtifactPlan, ArtifactPlanner
 from skillsync.sync.committed import commit_agrees, is_as_committed
@@ -14,7 +13,7 @@ from skillsync.sync.moves import earlier_places
 from skillsync.sync.plan import Change
 from skillsync.sync.rendering import RenderedPackage
 from skillsync.sync.report import Outcome, Status
-from skillsync_schemas.errors import Conflict, SkillsyncError
+from skillsync_schemas.errors import Conflict, SkillsyncError, describe_os_error
 from skillsync_schemas.formats.sources import DEFAULT_SOURCE
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from skillsync.files import describe_os_error, is_respelling
+from skillsync.files import is_respelling
 from skillsync.scope import CHECKSUMS_FOLDER
 from skillsync.state.places import state_folder_identity
 from skillsync.state.receipt import Artifact, ArtifactId, Receipt
@@ -15,7 +15,7 @@ from skillsync.sync.plan import Change, Plan
 from skillsync.sync.recall import explain_recall
 from skillsync.sync.report import Outcome, Status
 from skillsync_core.supplied import SUPPLIED
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import SkillsyncError, describe_os_error
 
 
 def make_plan(inputs: PlanInputs) -> Plan:

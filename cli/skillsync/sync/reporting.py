@@ -30,6 +30,7 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
         *_conflict_markers(workspace, plan),
         *(() if dry_run else _files_past_budget(workspace, plan)),
         *plan.warnings,
+        *dict.fromkeys(inputs.selection.warnings),
         *inputs.selection.unmet_ranges(),
         *(missing_from_commits(workspace, inputs.selection, plan.receipt) if inputs.options.explain else ()),
         *_new_abilities(workspace.store, inputs.receipt, plan),
@@ -44,6 +45,12 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
     saved_in = workspace.scope.show(backup) if backup else None
     outcomes = [
         _with_requirement(outcome, workspace.brought_in.get(outcome.package)) for outcome in plan.outcomes
+    ]
+    outcomes += [
+        Outcome(
+            name, None, status=Status.HELD, error=f"{error.message}, so {name} was not added", hint=error.hint
+        )
+        for name, error in workspace.not_added.items()
     ]
     shared = shared_packages(inputs.selection, workspace.project)
     failures = workspace.not_brought_in

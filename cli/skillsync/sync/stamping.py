@@ -47,7 +47,7 @@ def leave_stamp(inputs: PlanInputs, plan: Plan) -> None:
         watched.append(repository / ".git/config")  # its remote names the project
     files = identities(watched)
     if any(entry.path for each in workspace.files for entry in each.project.dependencies.values()):
-        files |= workspace.sources.folders.watched
+        files |= workspace.sources.folders.host.watched
     for artifact in receipt.artifacts:
         place = scope.root / artifact.key
         files |= identities(f"{place}/{name}" if name else place for name in artifact.files)

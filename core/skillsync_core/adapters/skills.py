@@ -13,6 +13,7 @@ from skillsync_core.package import Package
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import RuleSettings
 from skillsync_schemas.formats.target import SkillPlace, Target
+from skillsync_schemas.names import short_name
 from skillsync_schemas.text import one_line
 
 SKILL = "SKILL.md"
@@ -183,7 +184,20 @@ def _as_cursor_rule(package: Package, context: Context, destination: Destination
     path = destination.path(context)
     body, companions = with_companions(package, context, path.rpartition("/")[0], files)
     renamed = "".join(f"> `{name}` is named `{name}{RENAMED}` here.\n\n" for name in instructions)
+    renamed += _siblings_as_rules(package, context, path.rpartition("/")[0])
     settings = RuleSettings(activation="manual" if _is_manual(package) else "model")
     description = one_line(package.document.text_of("description"))
     yield mdc(path, settings, description, renamed + body, is_literal=place.literal_frontmatter)
     yield from companions
+
+
+def _siblings_as_rules(package: Package, context: Context, folder: str) -> str:
+    """Lines that say where the skills are that this one links to, since each of them is a rule here too."""
+    texts = [file.data for path, file in package.files.items() if path.endswith(".md")]
+    names = map(short_name, package.manifest.dependencies)
+    return "".join(
+        f"> `../{name}/SKILL.md` is `{context.refer(f'{folder}/{name}.mdc')}` here, "
+        f"and the rest of `../{name}/` is in `{context.refer(f'{folder}/{name}')}/`.\n\n"
+        for name in names
+        if any(f"../{name}/".encode() in text for text in texts)
+    )

@@ -1,1 +1,1 @@
-"""From files as an author left them to a package that every agent loads."""
+"""Deriving a package from its author's files, and checking it."""

@@ -1,8 +1,5 @@
 """What a lone file is, and when a rule applies, by any vendor's conventions."""
 
-import re
-from pathlib import Path
-
 from skillsync_core.frontmatter import Document
 from skillsync_core.frontmatter_entries import GLOB_KEYS
 from skillsync_schemas.errors import Invalid
@@ -13,11 +10,6 @@ RULE_SUFFIXES = (".instructions.md", ".mdc", ".md", ".markdown", ".txt")
 # Cursor's and Copilot's files do nothing unless their frontmatter says when; the others are always on.
 OPT_IN_SUFFIXES = (".mdc", ".instructions.md")
 KIND_SUFFIXES: dict[str, Kind] = {".agent.md": "agent", ".chatmode.md": "agent", ".prompt.md": "command"}
-_KIND_FOLDERS: dict[str, Kind] = {"agents": "agent", "commands": "command"}
-_VENDORS_FOLDER = re.compile(
-    r"/\.(?:claude|cursor|codex|gemini|opencode|config/opencode|github|copilot|devin|cline|kiro)/(agent|command)s?/"
-    r"|/\.(?:clinerules/workflows|windsurf/workflows|kiro/prompts|codex/prompts)/"
-)
 
 _MODES: dict[str, dict[str, Activation]] = {
     "trigger": {"always_on": "always", "glob": "globs", "model_decision": "model", "manual": "manual"},
@@ -26,17 +18,9 @@ _MODES: dict[str, dict[str, Activation]] = {
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "": False}
 
 
-def kind_of_file(path: Path, *, anywhere: bool) -> Kind | None:
-    """Whether a file is a subagent or a command. Only with `anywhere` does a folder that is no vendor's count."""
-    name = path.name.lower()
-    place = path.absolute()
-    if by_suffix := next((kind for suffix, kind in KIND_SUFFIXES.items() if name.endswith(suffix)), None):
-        return by_suffix
-    if name == "readme.md" or not name.endswith((".md", ".toml")):
-        return None
-    if found := _VENDORS_FOLDER.search(place.as_posix()):
-        return "agent" if found[1] == "agent" else "command"
-    return _KIND_FOLDERS.get(place.parent.name) if anywhere and name.endswith(".md") else None
+def kind_by_suffix(name: str) -> Kind | None:
+    """Whether a file's ending makes it a subagent or a command."""
+    return next((kind for suffix, kind in KIND_SUFFIXES.items() if name.lower().endswith(suffix)), None)
 
 
 def read_rule(document: Document, file: str) -> RuleSettings:

@@ -1,6 +1,6 @@
 """Deriving a package from an author's files. Pure, so the CLI and the registry get the same result."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from skillsync_core import frontmatter
@@ -45,6 +45,10 @@ class AuthoredFiles:
     """What links and references stand for, and the texts that point to it. These go before `files`."""
     about_references: tuple[Finding, ...] = ()
     """Which files were brought in from outside, and which could not be."""
+    unavailable: Collection[tuple[str, str]] = ()
+    """The file and the path of each reference that those findings say cannot work."""
+    siblings: Collection[str] = ()
+    """The skills beside it that it links to, and so depends on."""
     subfolders: str = ""
     """The folders between a vendor's folder and the file, if they belong in its name."""
     scope: str = ""
@@ -77,6 +81,8 @@ class Draft:
     """How many lines the repairs put at its top."""
     typed_manifest: str = ""
     """The author's skillpack.toml. The package holds a rewritten one."""
+    unavailable: Collection[tuple[str, str]] = ()
+    """The file and the path of each link that a finding already says cannot work."""
 
     def in_authored_files(self, finding: Finding) -> Finding:
         """The finding, moved from its place in the package to its place in the author's files."""
@@ -122,7 +128,7 @@ def build_draft(
         findings.append(Finding("namespace", MANIFEST, None, f"it names {manifest.name}, but goes to {name}"))
     dependencies = {
         (other if "/" in other else f"{chosen_namespace}/{other}"): allowed
-        for other, allowed in manifest.dependencies.items()
+        for other, allowed in (dict.fromkeys(sorted(authored.siblings), "*") | manifest.dependencies).items()
     }
     if name in dependencies:
         raise Invalid(f"{MANIFEST}: {name} depends on itself", code="bad-setting")
@@ -168,6 +174,7 @@ def build_draft(
         draft,
         findings=(*authored.findings, *authored.about_references, *map(draft.in_authored_files, findings)),
         added_lines=added_lines,
+        unavailable=authored.unavailable,
     )
 
 

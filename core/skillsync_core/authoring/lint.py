@@ -42,7 +42,7 @@ def lint(draft: Draft) -> list[Finding]:
     found = [
         *(checks[package.kind](package) if package.kind in checks else ()),
         *placeholders(package),
-        *_links(package),
+        *_links(draft),
         *_scripts(package),
     ]
     return [*draft.findings, *map(draft.in_authored_files, found)]
@@ -138,10 +138,11 @@ def _folders_of(paths: Iterable[str]) -> set[str]:
     return {path[: slash.start()] for path in paths for slash in re.finditer("/", path)}
 
 
-def _links(package: Package) -> Iterator[Finding]:
-    """Findings for Markdown links that lead to no file of the package."""
-    files = package.installed_files
-    places = {".", *files, *_folders_of(files)}
+def _links(draft: Draft) -> Iterator[Finding]:
+    """Findings for Markdown links that lead to no file of the package, unless an earlier finding says why."""
+    files = draft.package.installed_files
+    left_out = (finding.file for finding in draft.findings if finding.rule == "private")
+    places = {".", *files, *_folders_of(files), *left_out}
     by_lower_case = {place.lower(): place for place in places}
     for path, file in files.items():
         # Links in a template are about the project that it will be copied into.
@@ -155,7 +156,7 @@ def _links(package: Package) -> Iterator[Finding]:
             if _NOT_A_FILE.match(typed):
                 continue
             target = unquote(re.split("[#?]", typed, maxsplit=1)[0])
-            if not re.search(r"\w[./]", target) or target in seen:
+            if not re.search(r"\w[./]", target) or target in seen or (path, target) in draft.unavailable:
                 continue
             seen.add(target)
             # Authors link from the file, or from the package's root as the specification has it.

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from skillsync_core import frontmatter
-from skillsync_core.authoring.dialects import OPT_IN_SUFFIXES, activation_fields, kind_of_file
+from skillsync_core.authoring.dialects import OPT_IN_SUFFIXES, activation_fields, kind_by_suffix
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft, frontmatter_tags
-from skillsync_core.authoring.folders import ZIP_SUFFIXES, authored_files_from_bytes
 from skillsync_core.frontmatter import Document
 from skillsync_core.package import Package
+from skillsync_core.reading.uploads import ZIP_SUFFIXES, authored_files_from_bytes
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST, Activation, Kind, Manifest
@@ -136,7 +135,7 @@ def _likely_kind(source: AuthoredFiles, upload: Upload | None, old: Package | No
     """The kind, when the author chose none. Text whose file name says nothing keeps its package's kind."""
     name = (source.file_name or "").lower()
     is_plain = name.endswith((".md", ".markdown", ".txt")) and not name.endswith(OPT_IN_SUFFIXES)
-    if upload and (not is_plain or kind_of_file(Path("/", name), anywhere=False)):
+    if upload and (not is_plain or kind_by_suffix(name)):
         return None
     if old and old.entry:
         return old.kind

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from skillsync.authoring.ignored import ignored_files
-from skillsync.importing.choosing import is_personal
+from skillsync.importing.choosing import is_personal, is_ticked
 from skillsync.importing.inventory import Copy, Group
 from skillsync.output import terminal
+from skillsync_core.reading.files import PRIVATE
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.names import namespace_of
 from skillsync_schemas.text import count
@@ -17,7 +17,7 @@ def ask_what_to_publish(groups: Sequence[Group], audiences: Mapping[str, str]) -
     """The groups that the user ticked, or None if they declined. Personal ones start unticked."""
     personal = {number for number, group in enumerate(groups, 1) if is_personal(group)}
     every = set(range(1, len(groups) + 1))
-    ticked = {number for number in every if number not in personal or groups[number - 1].is_chosen}
+    ticked = {number for number in every if is_ticked(groups[number - 1])}
     remarks = {
         number: "personal" if number in personal else _ignored_remark(group.kept)
         for number, group in enumerate(groups, 1)
@@ -47,10 +47,12 @@ def _show(
 
 
 def _ignored_remark(copy: Copy | None) -> str:
-    if not copy or copy.is_fetched or not copy.candidate.location:
-        return ""
-    findings = ignored_files(copy.candidate.location, copy.candidate.load().package.files)
-    return f"holds {', '.join(each.file for each in findings)}, which git ignores" if findings else ""
+    private = (
+        [finding.file for finding in copy.candidate.load().findings if finding.rule == PRIVATE]
+        if copy
+        else []
+    )
+    return f"without {', '.join(private)}, which may be private" if private else ""
 
 
 def _check(answer: str, highest: int) -> str:

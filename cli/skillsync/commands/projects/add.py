@@ -11,6 +11,7 @@ from skillsync.commands.options import DryRun, Global, Json
 from skillsync.commands.projects.packages import Approve, Force, sync_and_show
 from skillsync.output import terminal
 from skillsync.project import adding, changes
+from skillsync.project.name_filter import NameFilter
 from skillsync.scope import PROJECT_FILE, Scope
 from skillsync.sources.trees import TreePackage
 from skillsync_core.package import Package
@@ -37,6 +38,9 @@ def add(
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Of a folder or repository, take only this package. Repeat it."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Leave out this name or glob. Repeat it.")
     ] = None,
     ref: Annotated[
         str | None, typer.Option(metavar="REF", help="The git branch, tag or commit to follow.")
@@ -78,7 +82,7 @@ def add(
         )
     choices = adding.AddOptions(
         alias=alias,
-        only=options.words(only),
+        names=NameFilter(options.words(only), options.words(exclude)),
         ref=ref,
         subdir=subdir,
         registry=registry,

@@ -13,12 +13,11 @@ import typer
 
 from skillsync.client.connection import Connection
 from skillsync.commands import options
-from skillsync.files import describe_os_error
 from skillsync.output import terminal
 from skillsync.project.discovery import find_projects
 from skillsync.project.workspace import Workspace, open_workspace
 from skillsync.scope import PROJECT_FILE, Scope
-from skillsync_schemas.errors import NotFound, SkillsyncError
+from skillsync_schemas.errors import NotFound, SkillsyncError, describe_os_error
 from skillsync_schemas.text import count
 
 Recursive = Annotated[

@@ -12,7 +12,6 @@ from skillsync.authoring.publishing import (
     PublishResult,
     PublishStatus,
     find_local_packages,
-    passed_over_rules,
     publish_all,
 )
 from skillsync.authoring.publishing_edits import read_edited_packages, warn_of_earlier_proposals
@@ -122,10 +121,6 @@ def publish(
     if (revise or base) and len(candidates) > 1:
         message = f"it is for one package, and these paths hold {len(candidates)}"
         raise typer.BadParameter(message, param_hint="--revise" if revise else "--base")
-    for file in passed_over_rules(folders, candidates):
-        terminal.warn(
-            f"{file.as_posix()} is not published: a plain Markdown file is a rule only if you name it"
-        )
     publish_all(client, candidates, chosen)
     warn_of_earlier_proposals(client, edited)
     _finish([candidate.result for candidate in candidates], as_json, dry_run=dry_run)

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from skillsync.authoring.ignored import ignored_files
 from skillsync.authoring.withholding import new_credentials
 from skillsync.client.api import RegistryClient
 from skillsync.commands import options
@@ -25,17 +24,19 @@ from skillsync.commands.presenters.sync import show_sync
 from skillsync.commands.publishing.refreshing import drop_drafts, run_refresh
 from skillsync.git_command import is_remote
 from skillsync.importing import managing
-from skillsync.importing.choosing import NameFilter, audiences, is_personal
+from skillsync.importing.choosing import audiences, is_ticked
 from skillsync.importing.inventory import Group
 from skillsync.importing.planning import ImportPlan, installable_groups, plan_import
 from skillsync.importing.refresh_types import RefreshOptions
 from skillsync.importing.searching import find_in_sources
 from skillsync.output import terminal
+from skillsync.project.name_filter import NameFilter
 from skillsync.scope import Scope
 from skillsync.sync.merge import Side
 from skillsync.sync.report import SyncReport
+from skillsync_core.reading.files import PRIVATE
 from skillsync_schemas.errors import SkillsyncError
-from skillsync_schemas.names import check_slug, namespace_of, short_name
+from skillsync_schemas.names import check_slug, namespace_of
 from skillsync_schemas.text import count
 
 
@@ -47,7 +48,9 @@ def import_(
         ),
     ] = None,
     namespace: Namespace = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Publish all that needs no choice.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Publish what the checklist would start with.")
+    ] = False,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Of differing copies, take this one. Repeat it.")
     ] = None,
@@ -127,8 +130,10 @@ def import_(
     asking = can_ask and not (yes or dry_run)
     client = _client_if_any(registry, is_global, required=yes and not dry_run)
     with ExitStack() as cleanup:
-        found = find_in_sources(sources, cleanup, ref=ref, subdir=subdir, in_home=is_global)
-        if asking and client and found.items and not namespace:
+        found = find_in_sources(
+            sources, cleanup, ref=ref, subdir=subdir, in_home=is_global, asked=names.exact_names
+        )
+        if asking and client and found and not namespace:
             namespace = terminal.ask("Which namespace should they go to?", check_slug, "team")
 
         plan = plan_import(found, namespace, client, separate or ())
@@ -142,7 +147,7 @@ def import_(
             ask_for_choices(plan.groups)
             yes = _ask_what_to_publish(plan, client)
         else:
-            _warn_of_private_things(plan, files_too=dry_run or not yes)
+            _leave_out_personal(plan, is_publishing=yes and not dry_run)
         if dry_run or not yes:
             _warn_of_credentials(plan, client)
         results = plan.refused
@@ -205,16 +210,18 @@ def _ask_what_to_publish(plan: ImportPlan, client: RegistryClient) -> bool:
     return ticked is not None
 
 
-def _warn_of_private_things(plan: ImportPlan, *, files_too: bool) -> None:
-    """Name the personal items. `files_too` adds the files that git ignores, which a publish names by itself."""
-    groups = plan.groups_to_upload
-    if personal := [short_name(group.name) for group in groups if not group.is_chosen and is_personal(group)]:
-        terminal.warn(
-            f"these are personal, and --yes publishes them unless you --exclude them: {', '.join(personal)}"
+def _leave_out_personal(plan: ImportPlan, *, is_publishing: bool) -> None:
+    """Take the checklist's defaults, and name what they leave out. A publish names the private files by itself."""
+    if unticked := [group for group in plan.groups_to_upload if not is_ticked(group)]:
+        labels = ", ".join(group.kept.label for group in unticked if group.kept)
+        terminal.warn(f"left out as personal: {labels}")
+        terminal.hint(
+            "to publish one, tick it in the checklist, or import it by its own path, with no link on the way"
         )
-    for copy in plan.uploads if files_too else ():
-        if copy.candidate.location and not copy.is_fetched:
-            for finding in ignored_files(copy.candidate.location, copy.candidate.load().package.files):
+        plan.leave_out(unticked)
+    for copy in () if is_publishing else plan.uploads:
+        for finding in copy.candidate.load().findings:
+            if finding.rule == PRIVATE:
                 terminal.warn(located(finding, copy.label))
 
 

@@ -2,14 +2,16 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillsync_core.authoring import git_content
-from skillsync_core.authoring.boundaries import Boundary, real_path, repository_of
-from skillsync_core.authoring.plugin_layout import plugin_root
-from skillsync_core.authoring.references import Form, Reference
+from skillsync_core.reading import git_content
+from skillsync_core.reading.files import is_our_output
+from skillsync_core.reading.gate import Gate
+from skillsync_core.reading.host import real_path, repository_of
+from skillsync_core.reading.plugins import plugin_root
+from skillsync_core.reading.references import Form, Reference
 
 DOCUMENTS = (".md", ".mdc", ".markdown", ".txt")
 _LONGEST_PATH = 1_024
@@ -23,14 +25,12 @@ class Unavailable(Exception):
 class TargetFinder:
     """Finds the targets of one package's references."""
 
-    boundary: Boundary
+    gate: Gate
     own_paths: Collection[str]
     project: Path | None = None
     """The folder that references may also start from, as Cursor's and Kiro's do."""
     takes_project_documents: bool = False
     """True for a rule. A command that names a document of the project means that of whichever project it runs in."""
-    without_installed: Callable[[bytes], bytes] = lambda data: data
-    """Takes what skillsync installed out of an included file."""
 
     def find(self, reference: Reference, origin: Path, path: str | None) -> Path | None:
         """The target of a reference in the file at `origin`, or None if the reference can stay as it is.
@@ -49,7 +49,7 @@ class TargetFinder:
             return None
         if typed.startswith("~/"):
             return self._checked(Path(os.path.expanduser(typed)), reference)
-        bases = [] if typed.startswith("mdc:") else [origin.parent, *[self.boundary.folder] * bool(path)]
+        bases = [] if typed.startswith("mdc:") else [origin.parent, *[self.gate.folder] * bool(path)]
         for base in bases:
             if target := self._checked(base / typed, reference):
                 return target
@@ -66,7 +66,7 @@ class TargetFinder:
 
     def is_apart(self, folder: Path) -> bool:
         """Whether a folder neither holds the package nor is in it."""
-        package = self.boundary.package
+        package = self.gate.package
         return not package.is_relative_to(folder) and not folder.is_relative_to(package)
 
     def _is_in_package(self, typed: str, path: str) -> bool:
@@ -79,21 +79,22 @@ class TargetFinder:
         if not root:
             raise Unavailable("the variable is set only in a plugin, and this file is not in one")
         target = real_path(root / typed)
-        self.boundary.watch(root / typed)
-        if reason := self.boundary.refusal(target):
+        self.gate.host.watch(root / typed)
+        if reason := self.gate.refusal(target):
             raise Unavailable(f"it leads {reason}")
+        self.gate.host.require_checked_out(target)
         if not os.path.isfile(target) and not os.path.isdir(target):
             raise Unavailable("the plugin has no such file")
-        if target in self.boundary.package.parents:
+        if target in self.gate.package.parents:
             raise Unavailable("it stands for the whole plugin, so name the files that are needed")
         return target
 
     def _checked(self, place: Path, reference: Reference) -> Path | None:
         """The file at a place, if there is one to bring in."""
         target = real_path(place)
-        if self.boundary.package in target.parents:  # it is missing or left out, which the linter reports
+        if self.gate.package in target.parents:  # it is missing or left out, which the linter reports
             return target if self._came_back(place, target) else None
-        if self.boundary.within and not target.is_relative_to(real_path(self.boundary.within)):
+        if (within := self.gate.bounds.within) and not target.is_relative_to(within):
             # Not even looked at, so that a repository cannot learn what this machine has.
             if reference.form == Form.INCLUDE:
                 raise Unavailable("it leads out of the repository")
@@ -102,18 +103,21 @@ class TargetFinder:
             if reference.form != Form.LINK and self.is_apart(target) and reference.path.startswith("../"):
                 raise Unavailable("it is a folder outside the package, so name the files that are needed")
             return None
-        self.boundary.watch(place)
+        self.gate.host.watch(place)
+        self.gate.host.require_checked_out(target)
+        if is_our_output(target, self.gate):
+            return None
         if not os.path.isfile(target):
             if submodule := next(filter(_is_absent_submodule, target.parents[:3]), None):
                 raise git_content.absent_submodule(submodule.name)
             return None
-        if reason := self.boundary.refusal(target):
+        if reason := self.gate.refusal(target):
             raise Unavailable(f"it leads {reason}")
         return target
 
     def _came_back(self, place: Path, target: Path) -> bool:
         """Whether a path leaves the package only to name one of its files, which fails under another name."""
-        return ".." in place.parts and target.relative_to(self.boundary.package).as_posix() in self.own_paths
+        return ".." in place.parts and target.relative_to(self.gate.package).as_posix() in self.own_paths
 
 
 def _is_absent_submodule(folder: Path) -> bool:

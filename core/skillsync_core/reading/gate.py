@@ -1,22 +1,20 @@
-"""Which files outside a package's folder may be read into the package."""
+"""The one gate, which decides what is private. Whatever a search, a link or a reference reaches passes it first."""
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from skillsync_core.authoring.git_ignores import is_ignored, personal_excludes
-from skillsync_core.authoring.ignoring import IGNORE_FILE
-from skillsync_core.authoring.plugin_layout import plugin_root
+from skillsync_core.reading.host import Host, holds_home, real_path, repository_of
+from skillsync_core.reading.ignoring import IGNORE_FILE, is_named_below
+from skillsync_core.reading.places import AGENT_FOLDERS, DOTFILES, FOLDER_INSTRUCTIONS
+from skillsync_core.reading.plugins import plugin_root
+from skillsync_schemas.errors import Invalid
 from skillsync_schemas.paths import JUNK
 
-_AGENTS = "agents claude cline clinerules codex copilot cursor devin gemini github kiro opencode windsurf"
-AGENT_FOLDERS = frozenset(f".{name}" for name in _AGENTS.split())
-DOTFILES = ("dotfiles", ".dotfiles")
-FOLDER_INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md")
-"""The files that agents apply to the folder that they are in."""
 _RECORDS = (
     "agent-memory archived_sessions backups chats data debug file-history history ide log logs memories memory "
     "paste-cache plans projects session-env session-state sessions shell-snapshots shell_snapshots tasks tmp todos"
@@ -33,23 +31,14 @@ _SECRET = re.compile(
 _PRIVATE_KEY = re.compile(rb"\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)")
 
 
-def real_path(path: Path) -> Path:
-    """The path with its links followed. Unlike `Path.resolve`, a circle of links is not an error."""
-    return Path(os.path.realpath(path))
+class Privacy(StrEnum):
+    """Why a whole package is private."""
+
+    IGNORED = "git ignores it"
+    OUTSIDE = "it is a link that leads out of the repository"
 
 
-def repository_of(place: Path) -> Path | None:
-    """The checkout that holds a place. A home folder kept in git does not count, since it holds everything."""
-    root = next((folder for folder in (place, *place.parents) if os.path.lexists(folder / ".git")), None)
-    return None if root is None or holds_home(root) else root
-
-
-def holds_home(folder: Path) -> bool:
-    """Whether a folder is the user's home, or above it."""
-    return real_path(Path(os.path.expanduser("~"))).is_relative_to(folder)
-
-
-def is_private(name: str) -> bool:
+def has_private_name(name: str) -> bool:
     """Whether a file or folder of this name is junk, or usually holds secrets."""
     return name.lower() in _JUNK or bool(_SECRET.fullmatch(name.lower()))
 
@@ -62,17 +51,29 @@ def _is_private_key(file: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Boundary:
-    """Decides where the links and references of one package may lead."""
+class Bounds:
+    """What holds for all the packages of one tree."""
+
+    host: Host
+    within: Path | None = None
+    """A folder that nothing may lead out of. Without one, each package's repository or the like is taken."""
+    git_modes: Mapping[Path, int] = field(default_factory=dict)
+    """In a fetched repository: the mode that git records for each file, which Windows does not keep."""
+    is_shared: bool = True
+    """False if what is read stays with this user, who may then have what git ignores."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Decides what may be read into one package."""
 
     package: Path
     """The package's folder or its only file, with links followed."""
-    within: Path | None = None
-    """A folder that nothing may lead out of. Without one, the package's repository or the like is taken."""
-    watch: Callable[[Path], None] = lambda _: None
-    """Is told of each place before it is read."""
-    git_modes: Mapping[Path, int] = field(default_factory=dict)
-    """In a checkout: the mode that git records for each file, which Windows does not keep."""
+    bounds: Bounds
+
+    @property
+    def host(self) -> Host:
+        return self.bounds.host
 
     @cached_property
     def folder(self) -> Path:
@@ -82,8 +83,8 @@ class Boundary:
     @cached_property
     def roots(self) -> list[Path]:
         """The folders that may be read from."""
-        if self.within:
-            return [real_path(self.within)]
+        if self.bounds.within:
+            return [self.bounds.within]
         above = [self.folder, *self.folder.parents]
         roots = [repository_of(self.folder) or plugin_root(self.folder) or self.folder]
         roots += [folder for folder in above if folder.name in DOTFILES]
@@ -96,30 +97,52 @@ class Boundary:
             roots += [place for owner in owners for place in (owner, owner.parent)]
         return [root for root in roots if not holds_home(root)]
 
+    def is_ignored(self, target: Path) -> bool:
+        """Whether a place is private because git ignores it. Whoever asks for an ignored package asks for all of it."""
+        if not self.bounds.is_shared or (self._is_package_ignored and target.is_relative_to(self.package)):
+            return False
+        return self.host.is_ignored(target, self._top)
+
+    def privacy_of_link(self, link: Path, target: Path) -> Privacy | None:
+        """Whether the package at the end of a link in this folder is private. A secret there is an error."""
+        if secret := next(
+            (name for name in target.parts if has_private_name(name) and name not in link.parts), None
+        ):
+            raise Invalid(
+                f"{link.name} is a link that leads to {secret}, which may be private", code="bad-path"
+            )
+        # No clone or download can have put a link in the user's own agent folders.
+        is_own = not self._top and any(map(link.is_relative_to, self._users_agent_folders))
+        if not is_own and not any(map(target.is_relative_to, self.roots)):
+            return Privacy.OUTSIDE
+        return Privacy.IGNORED if self.bounds.is_shared and self.host.is_ignored(target, self._top) else None
+
     def refusal(self, target: Path) -> str | None:
-        """Why a place, given with its links followed, may not be read. The words follow "it leads"."""
+        """Why a place that a link or a reference leads to may not be read. The words follow "it leads"."""
         root = next((root for root in self.roots if target.is_relative_to(root)), None)
         if root is None:
             return "out of the repository"
         shared = next(each for each in (target, *target.parents, root) if self._is_above_package(each, root))
         for name in target.relative_to(shared).parts:
-            if is_private(name) or (name.startswith(".") and name not in AGENT_FOLDERS):
+            if has_private_name(name) or (name.startswith(".") and name not in AGENT_FOLDERS):
                 return f"to {name}, which may be private"
+        if self.is_ignored(target):
+            return "to something that git ignores, which may be private"
         if shared == self.package:
             return None
         if self._is_agents_record(target):
             return "to your agent's own settings or records, which may be private"
-        if is_ignored(target, root, excludes=self._excludes(root)) and not is_ignored(
-            shared, root, excludes=self._excludes(root)
-        ):
-            return "to something that git ignores, which may be private"
-        if is_ignored(target, shared, IGNORE_FILE):
+        if is_named_below(shared, target):
             return f"to something that a {IGNORE_FILE} names"
         return "to a private key" if _is_private_key(target) else None
 
-    def _excludes(self, root: Path) -> list[Path]:
-        """A fetched repository has to give the same package on every machine, so the user's lists do not apply."""
-        return [] if self.within else personal_excludes(root)
+    @cached_property
+    def _top(self) -> Path | None:
+        return self.bounds.within or repository_of(self.folder)
+
+    @cached_property
+    def _is_package_ignored(self) -> bool:
+        return self.host.is_ignored(self.package, self._top)
 
     @cached_property
     def _users_agent_folders(self) -> list[Path]:

@@ -1,5 +1,8 @@
 """Which of the files in an author's folder are left out of the package."""
 
+from functools import lru_cache
+from pathlib import Path
+
 from pathspec import GitIgnoreSpec
 
 from skillsync_schemas.errors import Invalid
@@ -15,7 +18,7 @@ _EDITOR_FILES = GitIgnoreSpec.from_lines(
 class IgnoreRules:
     """Decides which files are left out: junk, editors' backups, and what a `.skillignore` names.
 
-    A `!pattern` there brings a backup back in.
+    A `!pattern` there brings back a backup, or a file that git ignores.
     """
 
     def __init__(self, ignore_file: bytes) -> None:
@@ -34,3 +37,23 @@ class IgnoreRules:
         if is_named is None and _EDITOR_FILES.match_file(path):
             return "an editor's backup"
         return f"{IGNORE_FILE} names it" if is_named else None
+
+    def asks_for(self, path: str) -> bool:
+        """Whether a `!pattern` names this file or folder."""
+        return self._named.check_file(path).include is False
+
+
+@lru_cache(maxsize=64)
+def ignore_rules(ignore_file: bytes) -> IgnoreRules:
+    """The rules in a `.skillignore`. Many packages share one, and compiling it takes long."""
+    return IgnoreRules(ignore_file)
+
+
+def is_named_below(top: Path, target: Path) -> bool:
+    """Whether a `.skillignore` in `top`, or between it and the target, names the target."""
+    for folder in (folder for folder in target.parents if folder.is_relative_to(top)):
+        if (file := folder / IGNORE_FILE).is_file() and not file.is_symlink():
+            path = target.relative_to(folder).as_posix() + "/" * target.is_dir()
+            if ignore_rules(file.read_bytes()).reason(path):
+                return True
+    return False

@@ -3,18 +3,22 @@
 import os
 import posixpath
 import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from skillsync_core import frontmatter
-from skillsync_core.authoring import git_content
-from skillsync_core.authoring.boundaries import FOLDER_INSTRUCTIONS, Boundary, real_path
-from skillsync_core.authoring.folder_reading import read_file
-from skillsync_core.authoring.ignoring import IgnoreRules
-from skillsync_core.authoring.reference_targets import DOCUMENTS, TargetFinder, Unavailable
-from skillsync_core.authoring.references import PLUGIN_VARIABLE, Form, Reference, find_references
+from skillsync_core.package import is_installed
+from skillsync_core.reading import git_content
+from skillsync_core.reading.files import PRIVATE, is_our_output, read_file
+from skillsync_core.reading.gate import Gate
+from skillsync_core.reading.host import NotCheckedOut, real_path
+from skillsync_core.reading.ignoring import ignore_rules
+from skillsync_core.reading.places import FOLDER_INSTRUCTIONS
+from skillsync_core.reading.reference_targets import DOCUMENTS, TargetFinder, Unavailable
+from skillsync_core.reading.references import PLUGIN_VARIABLE, Form, Reference, find_references
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.findings import Finding
 from skillsync_schemas.formats.archive import File
@@ -37,7 +41,7 @@ _NEARBY = 500
 class Includer:
     """Makes one package independent of the files around it."""
 
-    boundary: Boundary
+    gate: Gate
     finder: TargetFinder
     files: dict[str, File]
     origins: dict[str, Path]
@@ -45,7 +49,13 @@ class Includer:
     entry: str | None
     label: str | None = None
     """What the author calls the entry file."""
+    sibling_files: Callable[[Path], Collection[str]] = lambda _: ()
+    """The files of the skill in a folder beside this one, if that can be installed beside it too."""
+    siblings: set[str] = field(default_factory=set)
+    """The names of those that the text links to."""
     findings: list[Finding] = field(default_factory=list)
+    unavailable: set[tuple[str, str]] = field(default_factory=set)
+    """The file and the path of each reference that a finding says cannot work."""
     _paths: dict[Path, str] = field(default_factory=dict)
     _pending: list[tuple[str, Path]] = field(default_factory=list)
     _inlined: set[Path] = field(default_factory=set)
@@ -93,9 +103,13 @@ class Includer:
                 else:
                     is_run = reference.start < body_start or bool(_INLINE_COMMAND.search(before))
                     new = self._pointer(reference, typed, target, path, is_run=is_run)
+            except NotCheckedOut:
+                raise  # the package would change for everyone who gets it from here
             except (Unavailable, Invalid) as error:
                 reason = error.message if isinstance(error, Invalid) else str(error)
-                self._note(path, line, f"{typed} may not work once it is installed: {reason}")
+                if (path, reference.path) not in self.unavailable:
+                    self.unavailable.add((path, reference.path))
+                    self._note(path, line, f"{typed} may not work once it is installed: {reason}")
                 continue
             if len(self._taken) > taken:
                 self._note(path, line, f"{typed} is outside the package, so it is included", repaired=True)
@@ -114,7 +128,7 @@ class Includer:
             return ""
         if len(chain) > _MOST_LEVELS:
             raise Unavailable(f"it is more than {_MOST_LEVELS} includes deep")
-        text = self.finder.without_installed(self._take(target).data).decode("utf-8-sig", "replace")
+        text = self._take(target).data.decode("utf-8-sig", "replace")
         self._inlined.add(target)
         with suppress(Invalid):
             text = frontmatter.parse(text, target.name).body
@@ -124,6 +138,12 @@ class Includer:
         """What replaces a reference, once its target is in the package."""
         if is_run and self.entry != ENTRY_FILES["skill"]:
             raise Unavailable("outside a skill, frontmatter and inline commands cannot name a package's file")
+        is_link = path in self.origins and reference.form != Form.PLUGIN and not is_run
+        if is_link and (place := self._in_sibling(target)):
+            place = "../" * path.count("/") + place
+            return (
+                typed if place == reference.path else quote(place) if reference.form == Form.LINK else place
+            )
         place = self._copy_folder(target) if target.is_dir() else self._copy(target)
         if (
             reference.form == Form.PLUGIN
@@ -137,6 +157,21 @@ class Includer:
             place = posixpath.relpath(f"/{place}", f"/{posixpath.dirname(path)}")
         place += "/" * typed.endswith("/")
         return quote(place) if reference.form == Form.LINK else place + '"' * typed.count('"')
+
+    def _in_sibling(self, target: Path) -> str | None:
+        """The path from this skill to a file of a sibling skill, which then becomes a dependency."""
+        package = self.gate.package
+        if self.entry != ENTRY_FILES["skill"] or not target.is_relative_to(package.parent):
+            return None
+        name, _, path = target.relative_to(package.parent).as_posix().partition("/")
+        if (
+            name == package.name
+            or not is_installed(path)
+            or path not in self.sibling_files(package.parent / name)
+        ):
+            return None
+        self.siblings.add(name)
+        return f"../{name}/{path}"
 
     def _copy(self, target: Path) -> str:
         """Put a file in the package, unless it is there. Returns its path there."""
@@ -159,15 +194,19 @@ class Includer:
 
     def _copy_folder(self, folder: Path) -> str:
         """Put a folder's files in the package, less junk and what may be private. Returns its path there."""
-        if folder.is_relative_to(self.boundary.package):
-            return folder.relative_to(self.boundary.package).as_posix()
+        if folder.is_relative_to(self.gate.package):
+            return folder.relative_to(self.gate.package).as_posix()
         if git_content.is_absent_submodule(folder):
             raise git_content.absent_submodule(folder.name)
-        rules = IgnoreRules(b"")
-        self.boundary.watch(folder)
+        rules = ignore_rules(b"")
+        self.gate.host.watch(folder)
         for child in sorted(folder.iterdir()):
             target = real_path(child)
-            if rules.reason(child.name) or self.boundary.refusal(target):
+            if rules.reason(child.name) or is_our_output(target, self.gate):
+                continue
+            if reason := self.gate.refusal(target):
+                shown = f"{self._place_for(folder)}/{child.name}"
+                self.findings.append(Finding(PRIVATE, shown, None, f"left out (a reference leads {reason})"))
                 continue
             if target.is_file():
                 self._copy(target)
@@ -177,16 +216,16 @@ class Includer:
 
     def _place_for(self, target: Path) -> str:
         """A path in the package that is the same in every clone, and keeps neighbours together."""
-        parts = Path(os.path.relpath(target, self.boundary.folder)).parts
+        parts = Path(os.path.relpath(target, self.gate.folder)).parts
         # Without the dot, a copy of `.claude/rules` is not taken for a vendor's folder.
         return "/".join([FOLDER, *(part.lstrip(".") for part in parts if part != "..")])
 
     def _take(self, target: Path) -> File:
-        self.boundary.watch(target)
+        self.gate.host.watch(target)
         size = target.stat().st_size
         if len(self._taken) >= MOST_FILES or sum(self._taken) + size > MOST_BYTES:
             raise Unavailable(f"at most {MOST_FILES} files and {MOST_BYTES // 10**6} MB are included")
-        file = read_file(target, target.name, self.boundary)
+        file = read_file(target, target.name, self.gate)
         self._taken.append(len(file.data))
         return file
 

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from skillsync_core.authoring.boundaries import real_path, repository_of
+from skillsync_core.reading.host import real_path, repository_of
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.limits import check_package_size
 
