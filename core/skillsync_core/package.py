@@ -5,15 +5,25 @@ import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from skillsync_core import frontmatter
 from skillsync_core.frontmatter import Document
 from skillsync_schemas.errors import Invalid
-from skillsync_schemas.formats.archive import File, Files, content_digest, unpack
+from skillsync_schemas.formats.archive import File, Files, content_digest, sha256, unpack
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST, Kind, Manifest, RuleSettings
 from skillsync_schemas.names import check_name
 from skillsync_schemas.text import decode, one_line, shorten
+
+
+class FileCommand(NamedTuple):
+    """One thing that an agent does by itself because a file is in a package's folder."""
+
+    file: str
+    line: str
+    """How it is shown."""
+    is_text: bool = False
+    """Whether the model only reads it, so that nothing is started."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,36 @@ class Package:
 
     @property
     def commands(self) -> list[str]:
-        """What installing it would have an agent run, or connect to, without being asked."""
+        """What installing it would have an agent run, connect to or obey, without being asked."""
+        return [*self._declared_commands, *(command.line for command in self.file_commands)]
+
+    @cached_property
+    def file_commands(self) -> list[FileCommand]:
+        """Those of its commands that come from its other files."""
+        from skillsync_core.scanning.command_files import (
+            find_file_commands,  # the adapters import this module
+        )
+
+        return find_file_commands(self.kind, self.companions)
+
+    @property
+    def starts_nothing(self) -> bool:
+        """Whether its commands, if it has any, are all text for the model."""
+        return not self._declared_commands and all(command.is_text for command in self.file_commands)
+
+    @property
+    def commands_digest(self) -> str:
+        """What an approval is of: the commands, and every file that they could use."""
+        files = self.companions
+        if self.starts_nothing:
+            files = {command.file: files[command.file] for command in self.file_commands}
+        return sha256(f"{json.dumps(self.commands)} {content_digest(files)}".encode())
+
+    @property
+    def _declared_commands(self) -> list[str]:
+        """The commands in the manifest and in the entry file's frontmatter."""
+        from skillsync_core.scanning.command_files import command_keys
+
         server = self.manifest.mcp
         lines = [
             f"on {hook.event}{f' of {hook.matcher}' if hook.matcher else ''}: {hook.command}"
@@ -99,11 +138,8 @@ class Package:
                 f"as an MCP server: {server.url or shlex.join([server.command or '', *server.args])}"
             )
             lines += [f"with {setting}" for setting in settings]
-        # Claude Code also takes these from the frontmatter of a skill, a subagent or a command.
         fields = self.document.fields if self.kind != "rule" else {}
-        return lines + [
-            f"{key}: {json.dumps(fields[key])}" for key in ("hooks", "mcpServers") if fields.get(key)
-        ]
+        return lines + [f"{key}: {json.dumps(fields[key])}" for key in command_keys() if fields.get(key)]
 
 
 def is_installed(path: str) -> bool:

@@ -15,6 +15,7 @@ from skillsync_schemas.text import LineCounter, one_line, shorten
 
 MAX_FINDINGS = 200
 """Of each rule."""
+NEEDS_CONSENT = "needs-consent"
 
 _ZERO_WIDTH = "\u180e\u200b-\u200f\u2060-\u2064\ufeff"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
@@ -63,6 +64,22 @@ def scan(package: Package) -> list[Finding]:
     return [
         *(finding for findings in found.values() for finding in dict.fromkeys(findings)),
         *islice(_inline_shell(package, texts), MAX_FINDINGS),
+        *command_findings(package),
+    ]
+
+
+def command_findings(package: Package) -> list[Finding]:
+    """A finding at each file that an agent acts on by itself. None quotes its file, which may hold a secret."""
+    files = {command.file: command.is_text for command in package.file_commands}
+    return [
+        Finding(
+            NEEDS_CONSENT,
+            file,
+            1,
+            f"an agent {'obeys' if is_text else 'runs or connects to'} what this file holds, unasked",
+            "each user has to approve the package",
+        )
+        for file, is_text in islice(files.items(), MAX_FINDINGS)
     ]
 
 

@@ -265,6 +265,22 @@ class McpPlace(Place):
     )
 
 
+class LoadedFiles(TomlModel):
+    """The files in a package's folder that an agent acts on by itself, as globs. They need the user's approval."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    instructions: list[str] = Field(default=[], description="Text that it gives to the model.")
+    settings: dict[str, list[str]] = Field(
+        default={}, description="A skill's JSON or YAML files, each with the keys that count. None means all."
+    )
+    programs: list[str] = Field(default=[], description="Files that it runs, or puts on the PATH.")
+    prompts: list[str] = Field(default=[], description="Skills, subagents and commands that it finds there.")
+    frontmatter_keys: list[str] = Field(
+        default=[], description="The keys that hold commands, in those and in a package's entry file."
+    )
+
+
 class PluginLayout(TomlModel):
     """The files of one vendor's plugins, by their paths from the plugin's folder."""
 
@@ -273,6 +289,16 @@ class PluginLayout(TomlModel):
     manifests: list[Pattern] = Field(description="Any of these makes a folder a plugin.")
     hooks: list[Pattern] = Field(default=[], description="Loaded beside those that the manifest names.")
     servers: list[Pattern] = Field(default=[], description="The same for MCP servers.")
+    in_skills: bool = Field(
+        default=False, description="Whether an installed skill that has a manifest is loaded as a plugin."
+    )
+    descriptive_keys: list[str] = Field(
+        default=[], description="The manifest's keys that start nothing. Any other counts as a command."
+    )
+    prompt_keys: list[str] = Field(
+        default=[], description="The manifest's keys that name more skills, subagents or commands."
+    )
+    loads: LoadedFiles | None = Field(default=None, description="What else it takes from a plugin.")
 
 
 class Target(TomlModel):
@@ -301,4 +327,5 @@ class Target(TomlModel):
     command: CommandPlace | None = None
     hook: HookPlace | None = None
     mcp: McpPlace | None = None
+    loads: LoadedFiles | None = Field(default=None, description="Read from built-in targets only.")
     plugin: PluginLayout | None = Field(default=None, description="Read from built-in targets only.")
