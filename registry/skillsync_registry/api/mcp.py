@@ -31,7 +31,7 @@ class _VisibleSkills:
     def info(self, package: str, version: str | None) -> api.PackageInfo:
         with self.registry.database.read() as session:
             name = current_name(session, self.viewer, package)
-            return reading.package_info(session, self.viewer, name, version)
+            return reading.package_info(session, self.registry.archives, self.viewer, name, version)
 
     def fetch(self, package: str, version: api.VersionInfo) -> Package:
         with self.registry.database.read() as session:

@@ -65,7 +65,9 @@ def package_info(
     registry: TheRegistry, viewer: Caller, package: NameInPath, version: VersionText | None = None
 ) -> api.PackageInfo:
     with registry.database.read() as session:
-        return old_name_answers.package_info(session, registry.blobs, viewer, package, version)
+        return old_name_answers.package_info(
+            session, registry.blobs, registry.archives, viewer, package, version
+        )
 
 
 @router.get(PACKAGE + "/{version}/outline")

@@ -9,10 +9,12 @@ from skillsync_core.adapters.outlines import outline_of
 from skillsync_core.cost import context_cost
 from skillsync_core.package import Package
 from skillsync_core.resemblance import short_digest
+from skillsync_core.scanning.scanner import NEEDS_CONSENT, command_findings
 from skillsync_registry.storage.blobs import Blobs, DamagedBlob
 from skillsync_registry.storage.tables import ProposalEvent, Release
 from skillsync_schemas.api import Outline, VersionState
 from skillsync_schemas.errors import Gone, Invalid, TooLarge
+from skillsync_schemas.findings import Finding
 from skillsync_schemas.formats.archive import unpack
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST
 
@@ -43,6 +45,7 @@ class ArchiveReader:
         self._blobs = blobs
         self._recent_archives = lru_cache(maxsize=4)(self._read_archive)
         self._recent_costs = lru_cache(maxsize=10_000)(self._read_cost)
+        self._recent_findings = lru_cache(maxsize=10_000)(self._read_command_findings)
         self._unpacking = threading.Semaphore(2)
 
     def open(self, release: Release) -> Package:
@@ -70,9 +73,25 @@ class ArchiveReader:
         names = [short_digest(path.encode()) for path in outline.files]
         return outline.model_copy(update={"files": None, "names": names})
 
+    def findings(self, release: Release) -> list[Finding]:
+        """The findings that were stored at publishing, with those about commands as they are known today."""
+        stored = [Finding(**finding) for finding in release.findings]
+        if release.kind not in ENTRY_FILES or release.state in (VersionState.BLOCKED, VersionState.DELETED):
+            return stored
+        try:
+            current = self._recent_findings(release.archive_digest)
+        except (DamagedBlob, Invalid, TooLarge) as error:
+            log.warning("cannot read the files of %s: %s", release.package, error.message)
+            return stored
+        return [*(finding for finding in stored if finding.rule != NEEDS_CONSENT), *current]
+
+    def _read_command_findings(self, digest: str) -> list[Finding]:
+        return command_findings(self._open_archive(digest))
+
     def forget(self) -> None:
         """Drop the packages that are kept in memory."""
         self._recent_archives.cache_clear()
+        self._recent_findings.cache_clear()
 
     def _open_archive(self, digest: str) -> Package:
         with self._unpacking:  # or many requests at once would each unpack a copy

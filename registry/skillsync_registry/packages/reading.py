@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from skillsync_registry.access import SERVED, Viewer, not_found, visible_namespaces, visible_releases
+from skillsync_registry.packages.archives import ArchiveReader
 from skillsync_registry.storage.tables import Channel, Dependent, Listing, Namespace, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import Index, IndexedVersion, PackageInfo, VersionInfo, VersionState
@@ -100,14 +101,17 @@ def downloadable_releases(
     return [release for release in session.exec(query) if (release.package, release.version) in pins]
 
 
-def package_info(session: Session, viewer: Viewer, package: str, version: str | None) -> PackageInfo:
+def package_info(
+    session: Session, archives: ArchiveReader, viewer: Viewer, package: str, version: str | None
+) -> PackageInfo:
     release = get_release(session, viewer, package, version)
     listing = masked_listing(session, viewer, package)
     channels = channels_of(session, [package])
     known = history(session, viewer, package)
     visible = visible_names(session, viewer, (name for each in known for name in each.dependencies))
     return PackageInfo(
-        **release.model_dump(exclude={"dependencies"}),
+        **release.model_dump(exclude={"dependencies", "findings"}),
+        findings=archives.findings(release),
         dependencies=_masked(release.dependencies, visible),
         downloads=listing.downloads,
         deprecated=listing.deprecated,

@@ -57,6 +57,7 @@ def overview(page: ThePackagePage, source: bool = False) -> Response:
         "overview",
         **page.main_text(as_source=source),
         needed=needed,
+        findings=context.registry.archives.findings(page.release),
         abilities=abilities_of(package),
         cost=context_cost(package),
         places=install_paths(package),

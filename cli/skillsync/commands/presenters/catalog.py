@@ -54,6 +54,9 @@ def show_package(found: api.PackageInfo, url: str, *, as_json: bool) -> None:
     }
     terminal.table([[label, value] for label, value in facts.items() if value], cut=False)
     terminal.out()
+    if found.findings:
+        terminal.table([[finding.rule, str(finding)] for finding in found.findings], cut=False)
+        terminal.out()
     terminal.table(
         [
             [v.version, f"{v.published_at:%Y-%m-%d}", v.published_by, _version_remark(v)]

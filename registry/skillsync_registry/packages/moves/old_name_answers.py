@@ -10,6 +10,7 @@ from sqlmodel import Session, select
 
 from skillsync_registry.access import Viewer
 from skillsync_registry.packages import reading
+from skillsync_registry.packages.archives import ArchiveReader
 from skillsync_registry.packages.moves.former_names import current_name, moves_among
 from skillsync_registry.packages.moves.repacking import Repacked, digests_under
 from skillsync_registry.storage.blobs import Blobs, DamagedBlob
@@ -39,11 +40,11 @@ def index(
 
 
 def package_info(
-    session: Session, blobs: Blobs, viewer: Viewer, name: str, version: str | None
+    session: Session, blobs: Blobs, archives: ArchiveReader, viewer: Viewer, name: str, version: str | None
 ) -> PackageInfo:
     """A package's details. Under an old name, the digests are those of the archives under that name."""
     current = current_name(session, viewer, name)
-    info = reading.package_info(session, viewer, current, version)
+    info = reading.package_info(session, archives, viewer, current, version)
     if current == name:
         return info
     renamed = _digests_by_version(session, blobs, current, name)

@@ -129,7 +129,7 @@ def review_proposal(
     release = session.get(Release, proposal.release_id) if proposal.release_id else None
     if shown is not revisions[-1]:
         release = None
-        facts.findings = []
+    facts.findings = archives.findings(release) if release else []
     releases = session.exec(select(Release).where(Release.package == proposal.package)).all()
     base = release_to_compare(shown.version, shown.base, releases)
     new = open_revision(session, archives, proposal, shown)
@@ -157,7 +157,8 @@ def review(
     new = archives.open(release)
     old = archives.open(base) if base else None
     found = api.Review(
-        **release.model_dump(),
+        **release.model_dump(exclude={"findings"}),
+        findings=archives.findings(release),
         base=base.version if base else None,
         diff=list(diff_files(old.files if old else {}, new.files)),
         new_abilities=_new_abilities(old, new),
