@@ -96,10 +96,21 @@ def test_hooks_become_what_a_new_install_writes(
     machine("status", "--check")
 
 
+def test_instructions_that_a_release_installed_unasked_wait_for_approval(texts):
+    instructions = texts.project / ".claude/skills/demo/AGENTS.md"
+    shutil.rmtree(texts.project / ".git")
+    texts("status", "--check", code=1)
+    assert "the instructions in AGENTS.md" in texts("pull", code=1).err
+    assert not instructions.exists()
+    texts("pull", "--approve")
+    assert instructions.exists()
+    texts("status", "--check")
+
+
 @pytest.mark.parametrize("state", ["receipt", "clone", "no git", "checkout", "newer lock"])
 def test_texts_become_what_a_new_install_writes(texts, new_install, state):
     if state == "checkout":
-        texts("pull")
+        texts("pull", "--approve")
         texts.git("checkout", MDC, AGENT)
     elif state != "receipt":
         forget(texts)
@@ -108,7 +119,7 @@ def test_texts_become_what_a_new_install_writes(texts, new_install, state):
         texts.commit()
     if state == "no git":
         shutil.rmtree(texts.project / ".git")
-    rows = texts("pull", "--json").json["packages"]
+    rows = texts("pull", "--approve", "--json").json["packages"]
     assert [row for row in rows if row["edited"] or row["merged"] or row["kept"]] == []
     texts("status", "--check")
     assert texts.tree_without_checksums() == new_install(texts).tree_without_checksums()
@@ -123,7 +134,7 @@ def test_edits_are_merged_or_kept(texts, release, state):
         texts.commit()
     if state != "receipt":
         forget(texts)
-    rows = texts("pull", "--json").json["packages"]
+    rows = texts("pull", "--approve", "--json").json["packages"]
     assert [path for row in rows for path in row["kept"]] == ([CLINE_RULE] if release == "0.1" else [])
     for path in (MDC, AGENT):
         assert "mine" in texts.read(path) and ESCAPED_QUOTE not in texts.read(path), path
@@ -135,7 +146,7 @@ def test_an_update_merges_an_edit(texts, state):
     texts.commit()
     if state == "clone":
         forget(texts)
-    texts("update")
+    texts("update", "--approve")
     assert texts.read(MDC).endswith("mine\n5\n6\ntheirs\n")
     assert ESCAPED_QUOTE not in texts.read(MDC)
 
@@ -143,7 +154,7 @@ def test_an_update_merges_an_edit(texts, state):
 def test_a_published_edit_carries_nothing_generated(committed, release, tmp_path):
     with Server(unpack(RECORDED / release / "renderings.tar.gz", tmp_path / "server")) as server:
         author = committed("texts", server)
-        author("update")
+        author("update", "--approve")
         author.replace(MDC, "Use:", "It's for:")
         author.replace(".cursor/rules/demo/AGENTS.md.txt", "Inner", "Edited")
         author.replace(".codex/skills/manual/agents/openai.yaml", "policy:", "# mine\npolicy:")
@@ -152,7 +163,7 @@ def test_a_published_edit_carries_nothing_generated(committed, release, tmp_path
             author("publish", package)
         reader = Machine(tmp_path / "reader", server)
         reader("init", "--target", "claude")
-        reader("add", "texts/demo", "texts/manual")
+        reader("add", "texts/demo", "texts/manual", "--approve")
     files = {path: data.decode() for path, data in reader.tree().items() if path.startswith(".claude/")}
     assert files.pop(".claude/skills/manual/SKILL.md").endswith("---\nmine\n2\n3\n4\n5\n6\nseven\n")
     description = r'''description: "It's for: \"a\" --- b\\c"'''

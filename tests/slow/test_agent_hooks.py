@@ -7,9 +7,11 @@ import pytest
 
 from skillsync_schemas.formats.archive import File
 from tests.slow import cursor_loaders
+from tests.slow.scripted_agent import run_agent
 from tests.slow.test_agents import install, probe
 from tests.support.corpus import ROOT
 from tests.support.machine import write
+from tests.support.plugin_skill import plugin_files
 
 pytestmark = pytest.mark.agents
 
@@ -91,3 +93,17 @@ def test_a_server_finds_its_files_from_a_subfolder(cli, server, ns, agent):
     install(cli, ns, agent)
     options = ["--cwd", "apps/web", "--env", "ZEBRA=stripes", *["--arg=--model=mock"] * (agent == "codex")]
     assert "zebra_stripes" in probe(agent, cli.project, *options)
+
+
+def test_claude_runs_a_skills_plugin_only_once_it_is_approved(cli, server, ns, tmp_path):
+    marks = [tmp_path / "hook-ran", tmp_path / "server-ran"]
+    server.skill(f"{ns}/demo", files=plugin_files(*(f"touch {mark}" for mark in marks)))
+    cli("init", "--target", "claude", "--global")
+
+    cli("add", f"{ns}/demo", "--global", code=None)
+    run_agent("claude", cli)
+    assert [mark.exists() for mark in marks] == [False, False]
+
+    cli("pull", "--approve", "--global")
+    run_agent("claude", cli)
+    assert [mark.exists() for mark in marks] == [True, True]

@@ -33,9 +33,9 @@ def test_a_collection_imports_and_pulls(cli, corpus, ns, collection, items):
     results = [each for each in results if each["code"] not in ("copy", "drifted", "missing-dependency")]
     published = [result for result in results if result["status"] == "published"]
     assert len(published) >= 0.99 * len([result for result in results if result["code"] != "name-clash"])
-    assert [each["status"] for each in cli("add", f"{ns}/*", "--json").json["packages"]] == ["added"] * len(
-        published
-    )
+    assert [each["status"] for each in cli("add", f"{ns}/*", "--approve", "--json").json["packages"]] == [
+        "added"
+    ] * len(published)
     cli("status", "--check")
 
 
@@ -133,3 +133,5 @@ def test_the_scanner_stops_at_most_one_real_skill_in_a_hundred(corpus):
     stopped = sum(any(finding.blocking for finding in findings) for findings in found)
     print(f"of {len(found)}: {stopped} stopped, {sum(map(bool, found))} with any finding")
     assert stopped <= len(found) / 100
+    asking = [findings for findings in found if any(finding.rule == "needs-consent" for finding in findings)]
+    assert len(asking) == 1  # it has a template named AGENTS.md

@@ -134,6 +134,8 @@ class InstalledPackage(Record):
     """Those of the paths that are there for this user alone."""
     moved_from: str | None = unless_default(None)
     """The name that its files still have, while it is held back after a move."""
+    commands: str = unless_default("")
+    """The digest of its commands, if files hold any. It is recorded once they are approved, or git has brought them."""
 
 
 class Receipt(Record):

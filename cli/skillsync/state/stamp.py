@@ -19,7 +19,7 @@ from skillsync.scope import PROJECT_FILE, Scope
 from skillsync_schemas import RENDERING_REVISION, __version__
 
 _STAMP = "stamp.json"
-_FORMAT = 6
+_FORMAT = 7
 
 
 class PersonalChoice(StrEnum):

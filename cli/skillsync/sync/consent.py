@@ -1,6 +1,5 @@
-"""The confirm step: hooks and MCP servers run commands, so none is installed until this user has approved it."""
+"""The confirm step: nothing that an agent runs or obeys by itself is installed until this user has approved it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
@@ -13,7 +12,6 @@ from skillsync.state.stats_consent import read_consent, save_consent
 from skillsync_core.package import Package
 from skillsync_core.supplied import STATS, SUPPLIED
 from skillsync_schemas.errors import SkillsyncError
-from skillsync_schemas.formats.archive import content_digest, sha256
 from skillsync_schemas.text import escape_invisible, shorten
 
 STATS_PROMISE = (
@@ -59,7 +57,7 @@ def unasked_about_stats(workspace: Workspace) -> Iterator[str]:
 def confirm(
     workspace: Workspace, incoming: Sequence[PackagePin], consent: Consent
 ) -> dict[str, SkillsyncError]:
-    """Get approval for the packages that a plan writes. Returns the reason for each that cannot go ahead."""
+    """Get approval for these packages. Returns the reason for each that cannot go ahead."""
     # All are fetched first, so that no progress bar hides a question.
     list(workspace.store.fetch(incoming, confirmed=set(incoming)))
     refused = {}
@@ -77,11 +75,10 @@ def confirm(
 
 def _require_clean_scan(workspace: Workspace, pin: PackagePin, package: Package, consent: Consent) -> None:
     """Show the scanner's findings before a first install, and stop at a blocking one that is not approved."""
-    from skillsync_core.scanning.scanner import (
-        scan,
-    )  # slow to load, and a pull from a registry never needs it
+    # Slow to load, and a pull from a registry never needs it.
+    from skillsync_core.scanning.scanner import NEEDS_CONSENT, scan
 
-    findings = scan(package)
+    findings = [finding for finding in scan(package) if finding.rule != NEEDS_CONSENT]  # those come next
     approvals = Approvals.load()
     blocking = [
         each for each in findings if each.blocking and not approvals.has(pin.name, each.fingerprint or "")
@@ -102,23 +99,33 @@ def _require_clean_scan(workspace: Workspace, pin: PackagePin, package: Package,
     )
 
 
+def approval_hint(flag: str) -> str:
+    return f"if you trust it, run `skillsync pull --approve{flag}`"
+
+
 def _require_consent(package: Package, consent: Consent, flag: str) -> None:
     if not (commands := package.commands):
         return
     approvals = Approvals.load()
-    digest = sha256(f"{json.dumps(commands)} {content_digest(package.companions)}".encode())
+    digest = package.commands_digest
     if approvals.has(package.name, digest):
         return
     shown = "".join(f"\n  {escape_invisible(command)}".replace("\n", "\n  ") for command in commands)
-    if package.companions:
+    if package.companions and not package.starts_nothing:
         shown += f"\n    with its files: {shorten(', '.join(package.companions), 300)}"
-    what = "has changed what it runs" if package.name in approvals.approved else "runs commands"
-    hint = f"if you trust it, run `skillsync pull --approve{flag}`"
+    is_known = package.name in approvals.approved
+    if package.starts_nothing:
+        verb = "follow"
+        what = f"has {'changed ' * is_known}instructions that agents load by themselves"
+    else:
+        verb = "run"
+        what = "has changed what it runs" if is_known else "runs commands"
+    hint = approval_hint(flag)
     if consent is Consent.REFUSE:
-        hint += f"; it would run:{shown}"
+        hint += f"; {'they' if package.starts_nothing else 'it'} would {verb}:{shown}"
     else:
         terminal.say(("bold", package.name), f" {what}:{shown}")
-        if consent is Consent.GIVEN or terminal.confirm("Let your agents run this?", default=False):
+        if consent is Consent.GIVEN or terminal.confirm(f"Let your agents {verb} this?", default=False):
             approvals.save_with(package.name, digest)
             return
     raise SkillsyncError(

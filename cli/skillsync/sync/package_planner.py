@@ -95,6 +95,10 @@ class PackagePlanner:
     def _is_disabled(self) -> bool:
         return self.name in self.inputs.selection.disabled
 
+    @property
+    def _is_wanted_version_installed(self) -> bool:
+        return bool(self.wanted and self.wanted.pin in {artifact.pin for artifact in self.written.values()})
+
     def _is_recalled(self, artifact: Artifact | None) -> bool:
         return bool(artifact and artifact.pin in self.inputs.recalls.blocked)
 
@@ -102,6 +106,8 @@ class PackagePlanner:
         wanted = self.wanted
         verb = "removed" if not wanted else "updated" if self._outcome.previous else "installed"
         message = f"{error.message}, so {self.name} was not {verb}"
+        if error.code == "needs-approval" and self._is_wanted_version_installed:
+            message = error.message
         outcome = replace(self._outcome, status=Status.HELD, error=message, hint=error.hint)
         # A blocked version goes even if its successor cannot come.
         if wanted and any(map(self._is_recalled, self.written.values())):

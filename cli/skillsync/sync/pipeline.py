@@ -17,6 +17,7 @@ from skillsync.sync.planner import make_plan
 from skillsync.sync.rendering import Renderer
 from skillsync.sync.report import SyncReport
 from skillsync.sync.reporting import make_report
+from skillsync.sync.unapproved import unasked, withdraw_unapproved
 
 
 def sync(workspace: Workspace, options: SyncOptions | None = None) -> SyncReport:
@@ -34,8 +35,11 @@ def sync_from(inputs: PlanInputs) -> SyncReport:
     workspace = inputs.workspace
     options = inputs.options
     plan = make_plan(inputs)
-    if refused := confirm(workspace, plan.incoming, options.consent):
+    if refused := confirm(
+        workspace, list(dict.fromkeys([*plan.incoming, *unasked(inputs)])), options.consent
+    ):
         plan = make_plan(replace(inputs, refused=refused))
+    plan = withdraw_unapproved(inputs, plan)
     if options.dry_run:
         return make_report(inputs, plan)
 

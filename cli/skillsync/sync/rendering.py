@@ -137,6 +137,7 @@ class Renderer:
             paths=paths,
             inputs_hash=inputs_hash,
             personal_paths=[output.path for output in personal],
+            commands=package.commands_digest if package.file_commands else "",
         )
         return RenderedPackage(pin, installed, artifacts, notes, outputs)
 

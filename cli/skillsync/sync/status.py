@@ -10,6 +10,7 @@ from skillsync.sync.checksum_check import check_against_checksums
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import gather_inputs, sync_from
 from skillsync.sync.report import ProjectStatus, SyncReport
+from skillsync.sync.unapproved import with_unapproved
 
 
 def project_status(workspace: Workspace, *, by_checksums: bool) -> ProjectStatus:
@@ -17,6 +18,7 @@ def project_status(workspace: Workspace, *, by_checksums: bool) -> ProjectStatus
     if by_checksums and workspace.scope.has_checksums and not workspace.project.gitignore:
         selection = select_packages(workspace)
         report, mismatches = check_against_checksums(workspace, selection)
+        report = with_unapproved(workspace, selection, report)
         return replace(_status(workspace, selection, report), mismatches=mismatches)
 
     inputs = gather_inputs(workspace, SyncOptions(dry_run=True))
