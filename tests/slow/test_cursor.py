@@ -120,5 +120,5 @@ def test_descriptions_arrive_whole(cursor):
 def test_instruction_files_of_a_skill_do_not_become_rules(cursor):
     files = dict.fromkeys(["ai/zebra/AGENTS.md", "ai/zebra/docs/CLAUDE.md", "ai/zebra/a.mdc"], "INNER\n")
     cursor.write({"ai/zebra/SKILL.md": entry("name: zebra"), **files})
-    cursor("add", "./ai")
+    cursor("add", "./ai", "--approve")
     assert [path for path in types(load(cursor.project)) if ".cursor" in path] == [".cursor/rules/zebra.mdc"]
