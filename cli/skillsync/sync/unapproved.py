@@ -14,7 +14,6 @@ from skillsync.sync.disk import Disk
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.plan import Change, Plan
 from skillsync.sync.report import Outcome, Status, SyncReport
-from skillsync_core.scanning.command_files import find_file_commands, may_hold_commands
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.text import shorten
 
@@ -109,6 +108,8 @@ def _unapproved_files(
     workspace: Workspace, disk: Disk, artifacts: Iterable[Artifact]
 ) -> Iterator[tuple[Artifact, list[str]]]:
     """Each of these installed folders that has files with unapproved commands, and their names."""
+    from skillsync_core.scanning.command_files import may_hold_commands  # most pulls hold nothing back
+
     for artifact in artifacts:
         if artifact.shape == "folder" and may_hold_commands(artifact.files):
             with suppress(SkillsyncError, OSError):  # the folder cannot be read, which is reported already
@@ -118,6 +119,8 @@ def _unapproved_files(
 
 
 def _unapproved_names(workspace: Workspace, disk: Disk, artifact: Artifact) -> set[str]:
+    from skillsync_core.scanning.command_files import find_file_commands
+
     pin = artifact.pin
     record = workspace.receipt.packages.get(pin.name)
     if workspace.store.has(pin):
