@@ -92,7 +92,7 @@ def _read(workspace: Workspace, package: LockedPackage) -> Package | None:
 def _gained(earlier: Package | None, now: Package) -> list[str]:
     """What a package can do that it could not. A hook that keeps its command can still change its script."""
     gained = abilities_of(now).added_since(abilities_of(earlier) if earlier else None, whole=True)
-    if earlier and now.commands:
+    if earlier and now.commands and not now.starts_nothing:
         changed = sorted(
             path for path, file in now.companions.items() if earlier.companions.get(path) != file
         )

@@ -45,7 +45,9 @@ def new(
 
 def _is_fault(finding: Finding) -> bool:
     """Whether a finding is more than a report of which files the package has."""
-    return finding.rule != "left-out" and not (finding.rule == "outside-reference" and finding.repaired)
+    return finding.rule not in ("left-out", "needs-consent") and not (
+        finding.rule == "outside-reference" and finding.repaired
+    )
 
 
 def validate(
