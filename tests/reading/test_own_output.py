@@ -55,7 +55,12 @@ def test_a_file_that_is_no_longer_a_package_is_named_as_it_goes(alone):
     alone.write({"ai/knots/SKILL.md": skill_text("knots"), "ai/style.md": "Tabs."})
     alone("add", "./ai")
     alone.replace("ai/knots/SKILL.md", "name:", "metadata:\n  internal: true\nname:")
-    assert "Passed over ai/knots (marked as internal)" in alone("pull").err
+    alone.write({"ai/.claude-plugin/plugin.json": "{}"})
+    hints = [line.split("`")[1] for line in alone("pull").err.splitlines() if "no longer taken" in line]
+    assert not installed(alone)
+    for hint in hints:
+        alone(*hint.split()[1:])
+    assert installed(alone).keys() == {"knots", "style"}
 
 
 @pytest.mark.parametrize("source", ["folder", "git"])

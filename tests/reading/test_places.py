@@ -136,10 +136,11 @@ def test_a_skill_is_found_in_a_repositorys_ordinary_shapes(alone, upstream, file
     assert alone.read(".claude/skills/tide/SKILL.md") == skill_text("tide", "tide")
 
 
-@pytest.mark.parametrize("heading", ["", "Follow this:\n"])
+@pytest.mark.parametrize("heading", ["@./notes.md\n", "Follow this:\n"])
 def test_instructions_that_import_a_skill_are_no_copy_of_it(repo, server, ns, heading):
     text = skill_text("tide", " ".join(f"word{number}" for number in range(99)))
     repo.write({"skills/tide/SKILL.md": text, "GEMINI.md": f"{heading}@./skills/tide/SKILL.md\n"})
+    repo.write({"notes.md": "More words."})
     repo("import", "--yes", "-n", ns)
     assert list(published(server, ns)) == ["tide"]
 
@@ -212,3 +213,32 @@ def test_one_broken_link_gives_one_warning(repo, link):
     repo.write({"skills/knots/SKILL.md": skill_text("knots", f"[a]({link})\n[b]({link})")})
     (result,) = repo("validate", "skills", "--json").json["results"]
     assert len([warning for warning in result["warnings"] if link in warning]) == 1
+
+
+def test_a_link_brings_no_sibling_that_is_internal_or_excluded(alone):
+    alone.write(skills("ai/old") | {"ai/inner/SKILL.md": INTERNAL})
+    alone.write(
+        {
+            f"ai/{name}/SKILL.md": skill_text(name, f"../{to}/SKILL.md")
+            for name, to in (("a", "old"), ("b", "inner"))
+        }
+    )
+    alone("add", "./ai", "--exclude", "old")
+    assert installed(alone).keys() == {"a", "b"}
+    assert ".claude/skills/a/included/old/SKILL.included.md" in alone.tree()
+
+
+def test_a_programs_documents_and_other_worktrees_hold_no_packages(repo):
+    documents = [
+        "game/rules/chess.md",
+        "content/blog/agents/post.md",
+        "src/agents/design.md",
+        "ARCHITECTURE.md",
+    ]
+    repo.write(
+        dict.fromkeys([*documents, "ai/rules/style.md"], "Text.") | skills("skills/tide", "venv/lib/theirs")
+    )
+    repo.commit()
+    repo.git("worktree", "add", ".claude/worktrees/next")
+    repo.write(skills(".claude/worktrees/next/skills/draft"))
+    assert {row["package"] for row in repo("validate", ".", "--json").json["results"]} == {"tide", "style"}

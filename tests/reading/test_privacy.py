@@ -150,3 +150,22 @@ def test_the_hint_for_another_users_repository_works(repo, server, ns):
     hint = repo("remove", "demo", code=1).err.split("`")[1]
     repo.git(*shlex.split(hint)[1:], cwd=os.sep)
     repo("remove", "demo")
+
+
+@pytest.mark.parametrize("mark", [".git/config", ".claude-plugin/plugin.json"])
+def test_a_clone_or_a_plugin_in_my_agent_folder_reaches_none_of_my_files(cli, server, ns, mark):
+    kit = write(
+        cli.home / ".claude/plugins/kit",
+        {mark: "{}", "skills/a/SKILL.md": skill_text("a", "@~/.claude/rules/me.md")},
+    )
+    write(cli.home, dict.fromkeys(["dotfiles/zshrc", ".claude/rules/me.md"], SECRET))
+    (kit / "skills/a/z.txt").symlink_to(cli.home / "dotfiles/zshrc")
+    (kit / "skills/b.mdc").symlink_to(cli.home / "dotfiles/zshrc")
+    cli("publish", kit, "-n", ns)
+    assert {name: holds(files, SECRET) for name, files in published(server, ns).items()} == {"a": False}
+
+
+def test_a_repository_that_is_the_home_folder_ignores_too(repo):
+    repo.write({".gitignore": "*.local.md\n.cache\n", "ai/style.md": "Tabs.", "ai/mine.local.md": SECRET})
+    repo("add", "./ai", env={"HOME": str(repo.project)})
+    assert not holds(written(repo), SECRET)

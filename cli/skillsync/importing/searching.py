@@ -105,7 +105,10 @@ def find_in_sources(
     for place in own_places if in_home else ():
         every += search(place, Scope.of_user().show(place), is_named=False)
     # An item that is reached in two ways is listed where it really is.
-    for entry in sorted(every, key=lambda entry: (not entry.item.is_named, entry.item.location.is_symlink())):
+    for entry in sorted(
+        every,
+        key=lambda entry: (not entry.item.is_named, bool(entry.item.aside), entry.item.location.is_symlink()),
+    ):
         item = (
             replace(entry.item, aside=None)
             if entry.item.is_asked_for(asked) and entry.item.aside != Aside.PROJECTS_OWN

@@ -97,7 +97,9 @@ def _read(
             hint=f"if it has moved, remove {pattern} and add it again",
         )
     locked = []
-    for package in tree.with_siblings(found, lambda name: _is_provided(project, pattern, name, provided)):
+    for package in tree.with_siblings(
+        found, lambda name: _is_provided(project, pattern, name, provided), project.exclude
+    ):
         if isinstance(package.content, SkillsyncError):
             if not is_wildcard(pattern):
                 raise package.content

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillsync.output import terminal
@@ -71,11 +71,16 @@ def folder_entries(request: TreeRequest, typed: str) -> dict[str, Settings]:
             request.files,
             [f"{namespace}/{short_name(package.name)}" for package in found if package not in wanted],
         )
-        _say_changes(tree, wanted)
+        _say_changes(tree, wanted, {package.name for package in found if package not in wanted})
     else:
         for package in _usable(request, tree, wanted):
             settings: Settings = {"path": source.path_of(package.location)}
             declared = package.declared_name if "/" in (package.declared_name or "") else None
+            if tree.is_private(package.item.location):
+                terminal.warn(
+                    f"git ignores {package.item.label}, so a clone will lack it, and its text goes into files that are "
+                    "committed; with --local it is for you alone"
+                )
             if replaced := _replaced(request, [package]):
                 _require_replaceable(workspace, replaced)
             entries |= _entry(
@@ -151,7 +156,10 @@ def _found(request: TreeRequest, tree: Tree, path: str, namespace: str) -> list[
     for warning in dict.fromkeys(tree.reader.warnings):
         terminal.warn(warning)
     if not asked or not found:
-        for sentence in passed_over(item for item in items if item not in taken):
+        rest = [replace(item, label=tree.path_of(item.address)) for item in items if item not in taken]
+        for sentence in passed_over(
+            rest, f"use --only NAME, or {'its path' if tree.is_own else '--subdir PATH'}"
+        ):
             terminal.say(("dim", sentence))
     place = tree.show(Path(os.path.normpath(tree.root / path)))
     if not found:
@@ -191,9 +199,11 @@ def _usable(request: TreeRequest, tree: Tree, packages: list[TreePackage]) -> li
     return usable
 
 
-def _say_changes(tree: Tree, packages: list[TreePackage]) -> None:
+def _say_changes(tree: Tree, packages: list[TreePackage], excluded: Container[str] = ()) -> None:
     """Say how each package differs from its source. Later pulls do not repeat it."""
-    for package in tree.with_siblings(packages, lambda _: False):
+    for package in tree.with_siblings(packages, lambda _: False, excluded):
+        for warning in package.warnings:
+            terminal.warn(warning)
         if package.changes:
             terminal.say(("cyan", "note:"), f" {package.item.label}: {'; '.join(package.changes)}")
 

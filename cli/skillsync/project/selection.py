@@ -155,14 +155,13 @@ def _folder_packages(
 ) -> dict[str, SelectedPackage]:
     from skillsync_core.reading.reader import (  # only a project with folders needs the reader
         left_out,
-        passed_over,
     )
 
     project = files.project
     source = workspace.sources.folders
     is_personal = files is workspace.personal
     needed = {name for each in files.lock.packages for name in each.dependencies}
-    installed_from = {artifact.pin.source.path for artifact in workspace.receipt.artifacts}
+    installed_from = {artifact.pin.source.path or "" for artifact in workspace.receipt.artifacts}
     packages: dict[str, SelectedPackage] = {}
     for pattern, path in folders.items():
 
@@ -179,14 +178,21 @@ def _folder_packages(
             continue
         if is_wildcard(pattern):
             items = [item for item in tree.items(path) if item.label not in folders.values()]
-            warnings += left_out(items) + passed_over(item for item in items if item.label in installed_from)
+            listed = {item.label for item in items if not item.aside} | {*folders.values()}
+            warnings += left_out(items)
+            warnings += [
+                f"{place} is no longer taken from {path}, because of its place or its settings; "
+                f"`skillsync add {'' if os.path.isabs(place) else './'}{place}{workspace.scope.flag}` keeps it"
+                for place in sorted(installed_from - listed)
+                if place.startswith(f"{path}/") and (workspace.scope.root / place).exists()
+            ]
         members = [
             each
             for each in found
             if project.entry_for(each.name) is project.dependencies[pattern]
             and (not is_wildcard(pattern) or each.name not in project.exclude or each.name in needed)
         ]
-        for package in tree.with_siblings(members, is_provided):
+        for package in tree.with_siblings(members, is_provided, project.exclude):
             place = source.path_of(package.location)
             if isinstance(package.content, SkillsyncError):
                 packages = _unreadable(workspace, project, package.name, place, package.content) | packages

@@ -79,7 +79,7 @@ class RepositorySource:
         package = _read_locked(tree, pin)
         if package.digest != pin.digest and package.manifest.dependencies:
             # A lock may be of the skill with copies of the siblings' files that it links to.
-            package = _read_locked(Tree(tree.root, Reader(tree.reader.bounds), tree.show), pin)
+            package = _read_locked(tree.with_copies, pin)
         return package
 
     def _locked_checkout(self, pin: Pin) -> Checkout:

@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
@@ -22,6 +22,8 @@ from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import MANIFEST, Manifest
 from skillsync_schemas.names import is_wildcard, namespace_of, short_name
 
+_LOSSES = ("outside-reference", "not-imported")
+
 
 @dataclass(frozen=True)
 class TreePackage:
@@ -35,9 +37,13 @@ class TreePackage:
     """The name in its manifest, by which its siblings may ask for it."""
     dependencies: Mapping[str, str] = field(default_factory=dict)
     changes: Sequence[str] = ()
-    """How it differs from its source: what was mended, taken in from around it, or could not be."""
+    """How it differs from its source: what was mended, or taken in from around it."""
+    warnings: Sequence[str] = ()
+    """What could not be taken in or expressed."""
     withheld: Sequence[str] = ()
     """A message for each private file that was kept out of it."""
+    linked: Collection[str] = ()
+    """The dependencies that it has only because it links to them."""
 
     @property
     def location(self) -> Path:
@@ -71,11 +77,19 @@ class Tree:
         self.root = root
         self.reader = reader
         self.show = show
-        self._is_own = is_own
+        self.is_own = is_own
         self._outside_hint = outside_hint
         self._items_at = cache(self._search)
         self._package = cache(self._read_item)
         self._neighbours = cache(self._read_neighbours)
+
+    @cached_property
+    def with_copies(self) -> "Tree":
+        """The same tree, read so that each skill has copies of the siblings' files that it links to."""
+        return Tree(self.root, Reader(self.reader.bounds), self.show, is_own=self.is_own)
+
+    def path_of(self, place: Path) -> str:
+        return Path(os.path.relpath(place, self.root)).as_posix()
 
     def items(self, path: str) -> list[Item]:
         """All that could be a package at or below a path."""
@@ -103,11 +117,18 @@ class Tree:
         return list(map(self._one_of, by_name.values()))
 
     def with_siblings(
-        self, packages: list[TreePackage], is_provided: Callable[[str], bool]
+        self, packages: list[TreePackage], is_provided: Callable[[str], bool], excluded: Container[str] = ()
     ) -> list[TreePackage]:
-        """These packages and the siblings that they need. A dependency that the project provides is left to it."""
+        """These packages and the siblings that they need. A dependency that the project provides is left to it.
+
+        A skill that links to an `excluded` one gets copies of the files that it links to.
+        """
         chosen = {package.name: package for package in packages}
         for package in (pending := list(packages)):
+            if any(name in excluded for name in package.linked):
+                package = self.with_copies._package(package.item, namespace_of(package.name)).renamed(
+                    package.name
+                )
             dependencies = {}
             for name, allowed in package.dependencies.items():
                 is_there = name in chosen or is_provided(name)
@@ -134,8 +155,8 @@ class Tree:
         try:
             found = self.reader.find(
                 top,
-                Path(os.path.relpath(top, self.root)).as_posix(),
-                is_collection=self._is_own and top != self.root,
+                self.path_of(top),
+                is_collection=self.is_own and top != self.root,
             )
         except NotFound:
             hint = "correct the path, or remove the dependency"
@@ -170,7 +191,13 @@ class Tree:
             declared,
             package.manifest.dependencies,
             list(_changes(authored, draft)),
+            [
+                f"{item.label}: {finding}"
+                for finding in draft.findings
+                if finding.rule in _LOSSES and not finding.repaired
+            ],
             [f"{item.label}: {finding}" for finding in draft.findings if finding.rule == PRIVATE],
+            [f"{namespace}/{name}" for name in authored.siblings],
         )
 
     def _one_of(self, copies: list[TreePackage]) -> TreePackage:
@@ -182,8 +209,8 @@ class Tree:
         name = short_name(copies[0].name)
         if not chosen:
             places = " and ".join(item.label for item, _ in readable)
-            first = Path(os.path.relpath(readable[0][0].address, self.root)).as_posix()
-            one = f"add ./{first}" if self._is_own else f"add {self.show(self.root)} --subdir {first}"
+            first = self.path_of(readable[0][0].address)
+            one = f"add ./{first}" if self.is_own else f"add {self.show(self.root)} --subdir {first}"
             hint = f"rename one of them, or choose one, as with `skillsync {one}`"
             error = Conflict(f"{places} are both called {name}, and differ", hint=hint, code="name-clash")
             return replace(copies[0], content=error)
@@ -201,19 +228,17 @@ class Tree:
         )
         # It is mostly in the folder of its name, which spares reading the others.
         for place in (folder / short_name(name) for folder in folders):
-            if place.is_dir() and self._is_inside(place) and not self._is_private(place):
+            is_ours = self.reader.bounds.host.is_installed(real_path(place))
+            if place.is_dir() and self._is_inside(place) and not is_ours and not self.is_private(place):
                 for item in self._items_at(place):
                     if item.is_named and (found := self._package(item, namespace)).name == name:
                         return found
         tops = (top for folder in folders for top in (folder, folder.parent) if self._is_inside(top))
         return next(filter(None, (self._neighbours(top, namespace).get(name) for top in tops)), None)
 
-    def _is_private(self, place: Path) -> bool:
+    def is_private(self, place: Path) -> bool:
         bounds = self.reader.bounds
-        real = real_path(place)
-        return bounds.host.is_installed(real) or (
-            bounds.is_shared and bounds.host.is_ignored(real, bounds.within)
-        )
+        return bounds.is_shared and bounds.host.is_ignored(real_path(place), bounds.within)
 
     def _read_neighbours(self, top: Path, namespace: str) -> dict[str, TreePackage]:
         """The packages one or two levels below a folder, by their names and by those that they declare."""
@@ -236,10 +261,8 @@ def _changes(authored: AuthoredFiles, draft: Draft) -> Iterator[str]:
     rewritten = [path for path, file in authored.files.items() if authored.resolved.get(path, file) != file]
     if rewritten:
         yield f"its references in {authored.file_name or abbreviated(rewritten)} are rewritten"
+    if authored.siblings:
+        yield f"it links to {abbreviated(sorted(authored.siblings))}, and so depends on that"
     for finding in draft.findings:
-        if finding.rule == "outside-reference" and finding.repaired:
-            continue
-        if finding.repaired:
+        if finding.repaired and finding.rule not in _LOSSES:
             yield f"{finding.file} is mended: {finding.message}"
-        elif finding.rule in ("outside-reference", "not-imported"):
-            yield str(finding)

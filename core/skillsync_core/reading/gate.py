@@ -83,18 +83,18 @@ class Gate:
     @cached_property
     def roots(self) -> list[Path]:
         """The folders that may be read from."""
-        if self.bounds.within:
-            return [self.bounds.within]
+        if self._top:
+            return [self._top]
+        # A plugin came from someone else, also when it lies in the user's own folders.
+        if plugin := plugin_root(self.folder):
+            return [] if holds_home(plugin) else [plugin]
         above = [self.folder, *self.folder.parents]
-        roots = [repository_of(self.folder) or plugin_root(self.folder) or self.folder]
-        roots += [folder for folder in above if folder.name in DOTFILES]
-        for folder in above:
-            if folder.name in AGENT_FOLDERS and holds_home(folder.parent):
-                roots += [real_path(folder.parent / name) for name in (*AGENT_FOLDERS, *DOTFILES)]
-        if not repository_of(self.folder):
-            owners = [each for each in above if each.name in AGENT_FOLDERS][:1]
-            owners += [each for each in above[:2] if each.name in _COLLECTIONS]
-            roots += [place for owner in owners for place in (owner, owner.parent)]
+        roots = [self.folder, *(folder for folder in above if folder.name in DOTFILES)]
+        owners = [folder for folder in above if folder.name in AGENT_FOLDERS][:1]
+        if owners and holds_home(owners[0].parent):
+            roots += [real_path(owners[0].parent / name) for name in (*AGENT_FOLDERS, *DOTFILES)]
+        owners += [folder for folder in above[:2] if folder.name in _COLLECTIONS]
+        roots += [place for owner in owners for place in (owner, owner.parent)]
         return [root for root in roots if not holds_home(root)]
 
     def is_ignored(self, target: Path) -> bool:
@@ -112,7 +112,9 @@ class Gate:
                 f"{link.name} is a link that leads to {secret}, which may be private", code="bad-path"
             )
         # No clone or download can have put a link in the user's own agent folders.
-        is_own = not self._top and any(map(link.is_relative_to, self._users_agent_folders))
+        is_own = not (self._top or plugin_root(self.folder)) and any(
+            map(link.is_relative_to, self._users_agent_folders)
+        )
         if not is_own and not any(map(target.is_relative_to, self.roots)):
             return Privacy.OUTSIDE
         return Privacy.IGNORED if self.bounds.is_shared and self.host.is_ignored(target, self._top) else None

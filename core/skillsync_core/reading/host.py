@@ -26,7 +26,7 @@ def holds_home(folder: Path) -> bool:
 
 
 def repository_of(place: Path) -> Path | None:
-    """The checkout that holds a place. A home folder kept in git does not count, since it holds everything."""
+    """The checkout that holds a place. A home folder kept in git is no boundary, since it holds everything."""
     root = next((folder for folder in (place, *place.parents) if os.path.lexists(folder / ".git")), None)
     return None if root is None or holds_home(root) else root
 
@@ -35,6 +35,7 @@ class WorkTree:
     """What git says of one checkout's files. Both lists are of paths from its top."""
 
     def __init__(self, top: Path, ignored: Iterable[str] = (), absent: Iterable[str] = ()) -> None:
+        self.top = top
         self._ignored = {_comparable(top / path) for path in ignored}
         self.absent: dict[Path, set[str]] = {}
         """By folder: the names in it that git tracks and has not checked out, or that hold such files."""
@@ -98,14 +99,16 @@ class Host:
     def require_checked_out(self, place: Path) -> None:
         """Raise an error if git tracks something at or below a place that is not on disk."""
         if place.name in self.absent_in(place.parent) or self.absent_in(place):
+            tree = self._work_tree(place.parent) or self._work_tree(place)
+            path = place.relative_to(tree.top).as_posix() if tree else place.name
             raise NotCheckedOut(
-                f"git tracks {place.name}, and has not checked all of it out",
+                f"git tracks {path}, and has not checked all of it out",
                 hint="add its folder with `git sparse-checkout add`, or run `git sparse-checkout disable`",
             )
 
     def _find_work_tree(self, folder: Path) -> WorkTree | None:
         if os.path.lexists(folder / ".git"):
-            return None if holds_home(folder) else self.work_tree(folder)
+            return self.work_tree(folder)
         return None if folder == folder.parent else self._work_tree(folder.parent)
 
     def _find_if_ignored(self, place: Path, top: Path | None) -> bool:

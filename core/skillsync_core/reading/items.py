@@ -27,6 +27,7 @@ class Aside(StrEnum):
     AGENTS_OWN = "the agent's own skills"
     OTHER_PEOPLES = "other people's packages"
     SUBMODULE = "a git submodule that is not checked out"
+    WORKTREE = "another worktree of the repository"
     INSTALLED = "skillsync installed it"
 
 

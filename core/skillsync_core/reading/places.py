@@ -46,7 +46,8 @@ _OTHER_FOLDERS: dict[Kind | None, tuple[str, ...]] = {
 _ABOUT_THE_FOLDER = frozenset(
     {"readme", "index", "license", "licence", "changelog", "contributing", "notice", "code_of_conduct"}
 )
-_PROJECT_FILES = (".git", "skillsync.toml", "package.json", "pyproject.toml")
+_HOLDERS = ("ai", ".ai", "llm", "prompts")
+_BUILD_FILES = ("skillsync.toml", "package.json", "pyproject.toml")
 
 
 @cache
@@ -88,7 +89,9 @@ def _plugin_part(file: Path, plugin: Plugin | None) -> tuple[Path, Kind] | None:
 
 def is_plain_markdown(name: str) -> bool:
     """Whether it is Markdown, and not a README or another file that only describes its folder."""
-    return name.lower().endswith(".md") and name.lower().partition(".")[0] not in _ABOUT_THE_FOLDER
+    stem = name.lower().removesuffix(".md")
+    is_about = stem in _ABOUT_THE_FOLDER or stem.startswith("readme.") or name in ("SECURITY.md", "TODO.md")
+    return name.lower().endswith(".md") and not is_about
 
 
 def loaded_as(file: Path, plugin: Plugin | None) -> Kind | None:
@@ -153,8 +156,12 @@ def project_name(file: Path) -> str:
     return slugify(next((folder.name for folder in file.parents if not folder.name.startswith(".")), ""))
 
 
+def has_build_file(folder: Path) -> bool:
+    return any(os.path.lexists(os.path.join(folder, name)) for name in _BUILD_FILES)
+
+
 def has_project_file(folder: Path) -> bool:
-    return any(os.path.lexists(os.path.join(folder, name)) for name in _PROJECT_FILES)
+    return os.path.lexists(os.path.join(folder, ".git")) or has_build_file(folder)
 
 
 def is_project(folder: Path) -> bool:
@@ -164,6 +171,15 @@ def is_project(folder: Path) -> bool:
     has_agents_files = any(os.path.exists(folder / name) for name in (*FOLDER_INSTRUCTIONS, *AGENT_FOLDERS))
     return has_agents_files and not any(
         has_project_file(above) and not holds_home(above) for above in folder.parents
+    )
+
+
+def is_beside_packages(folder: Path) -> bool:
+    """Whether a folder such as `rules` is where packages are kept, and not deep in a program or a website."""
+    parent = folder.parent
+    has_others = any(name != folder.name and (parent / name).is_dir() for name in ("skills", *KIND_FOLDERS))
+    return (
+        has_others or parent.name.lower() in _HOLDERS or parent.parent.name == "plugins" or is_project(parent)
     )
 
 

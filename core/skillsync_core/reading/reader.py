@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from skillsync_core.reading.including import Includer
 from skillsync_core.reading.items import Aside, Item
 from skillsync_core.reading.plugins import Plugin
 from skillsync_core.reading.reference_targets import TargetFinder
-from skillsync_core.reading.search import MAX_LEVELS, Search
+from skillsync_core.reading.search import MAX_LEVELS, Search, is_internal
 from skillsync_core.reading.uploads import ZIP_SUFFIXES, authored_files_from_bytes
 from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError, as_failure
 from skillsync_schemas.formats.archive import check_archive_size
@@ -143,14 +143,11 @@ class Reader:
         return _with_included(authored, includer)
 
     def _files_of_sibling(self, folder: Path) -> Collection[str]:
-        """The files of the skill in a folder, if it is installed under that folder's name. Otherwise none."""
+        """The files of the skill in a folder, if it is not internal and is installed under that folder's name."""
         if folder not in self._sibling_files:
             try:
-                files = (
-                    self._own_files(Gate(folder, self.bounds)).files
-                    if (folder / "SKILL.md").is_file()
-                    else {}
-                )
+                is_skill = (folder / "SKILL.md").is_file() and not is_internal(folder)
+                files = self._own_files(Gate(folder, self.bounds)).files if is_skill else {}
                 package = build_draft(AuthoredFiles(folder.name, files), "any").package
                 self._sibling_files[folder] = files if short_name(package.name) == folder.name else ()
             except (SkillsyncError, OSError):
@@ -210,22 +207,22 @@ def _read_zip(zipped: AuthoredFiles, item: Item) -> Iterator[Item]:
                 yield replace(outer, error=error)
 
 
-def left_out(items: Iterable[Item], show: Callable[[Item], str] = lambda item: item.label) -> list[str]:
+def left_out(items: Iterable[Item]) -> list[str]:
     """A warning that names the private items, for each reason."""
     return [
         f"left out {abbreviated(labels)}: {privacy}, so it may be private; to take it, name "
         + ("its own path" if privacy is Privacy.IGNORED else "what it leads to")
         for privacy, labels in _by_reason(
-            (item.privacy, show(item)) for item in items if not item.aside
+            (item.privacy, item.label) for item in items if not item.aside
         ).items()
     ]
 
 
-def passed_over(items: Iterable[Item], show: Callable[[Item], str] = lambda item: item.label) -> list[str]:
+def passed_over(items: Iterable[Item], how: str = "give its path") -> list[str]:
     """A sentence that names the items which are taken only on request, for each reason."""
     return [
-        f"Passed over {abbreviated(labels)} ({aside}); name a path to take it."
-        for aside, labels in _by_reason((item.aside, show(item)) for item in items).items()
+        f"Passed over {abbreviated(labels)} ({aside}); to take one, {how}."
+        for aside, labels in _by_reason((item.aside, item.label) for item in items).items()
     ]
 
 

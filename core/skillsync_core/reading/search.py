@@ -24,7 +24,9 @@ from skillsync_schemas.formats.manifest import ENTRY_FILES, ROOT_FILES
 from skillsync_schemas.paths import JUNK
 
 MAX_LEVELS = 64
-_UNSEARCHED = {".system": Aside.AGENTS_OWN, "node_modules": Aside.OTHER_PEOPLES, ".venv": Aside.OTHER_PEOPLES}
+_UNSEARCHED = {".system": Aside.AGENTS_OWN} | dict.fromkeys(
+    ("node_modules", ".venv", "venv", "site-packages"), Aside.OTHER_PEOPLES
+)
 _TESTS = re.compile(r"_*(tests?|e2e)_*", re.IGNORECASE)
 _SAMPLES = re.compile(
     rf"{_TESTS.pattern}|_*(fixtures?|test-?data|examples?|samples?|templates?|evals)_*", re.IGNORECASE
@@ -73,9 +75,8 @@ class Search:
             raise NotFound(f"{label} does not exist")
         zone = _Zone(privacy=self._privacy_of_path(), plugin=Plugin.around(top.parent))
         if top.is_dir() or host.absent_in(real):
-            is_top = Plugin.at(top) or holds_home(real) or (not is_collection and self._holds_projects())
-            self._names_the_rest = not is_top
-            zone = replace(zone, takes_markdown=not is_top)
+            self._names_the_rest = not holds_home(real) and not self._holds_projects(is_collection)
+            zone = replace(zone, takes_markdown=self._names_the_rest and not Plugin.at(top))
             found = list(self._guarded(top, label, zone, self._folder(top, real, label, zone)))
         elif is_named:
             found = list(self._guarded(top, label, zone, self._named_file(real, label, zone)))
@@ -105,9 +106,16 @@ class Search:
                     return privacy
         return None
 
-    def _holds_projects(self) -> bool:
+    def _holds_projects(self, is_collection: bool) -> bool:
         """Whether the searched folder is a project or a folder of projects, whose Markdown is mostly no rule."""
-        if places.is_project(self.top):
+        top = self.top
+        if places.has_build_file(top):
+            return True
+        if is_collection or (
+            (top / ".git").is_file() and repository_of(top.parent)
+        ):  # as a submodule of rules is
+            return False
+        if places.is_project(top):
             return True
         return not self._repository and any(map(places.is_project, filter(os.path.isdir, self.top.iterdir())))
 
@@ -191,10 +199,12 @@ class Search:
             yield Item(folder, label, aside=Aside.SUBMODULE)
             return
 
+        if folder != self.top and self._repository and ".git" in files and _is_worktree(folder):
+            yield Item(folder, label, aside=Aside.WORKTREE, error=NotFound(f"{label} was not searched"))
+            return
+
         if is_package := self._is_package(folder, files, names, zone):
-            yield from self._item(
-                folder, real, label, zone, Aside.INTERNAL if _is_internal(real, files) else None
-            )
+            yield from self._item(folder, real, label, zone, Aside.INTERNAL if is_internal(real) else None)
             # A repository that is one skill may have more where they usually are. Any other package owns all in it.
             if folder.name != "skills" and ".git" not in entries:
                 return
@@ -273,7 +283,10 @@ class Search:
             is_text = all(
                 file.lower().endswith((*RULE_SUFFIXES, ".toml")) or file[0] == "." for file in files
             )
-            is_loaded = not is_below or folder.parent.name not in places.AGENT_FOLDERS
+            is_loaded = not is_below or (
+                folder.parent.name not in places.AGENT_FOLDERS
+                and (folder.parent == self.top or places.is_beside_packages(folder))
+            )
             zone = replace(
                 zone, takes_markdown=zone.takes_markdown or (is_text and is_loaded), is_collection=True
             )
@@ -297,7 +310,10 @@ class Search:
 
     def _file(self, file: Path, real: Path, label: str, zone: _Zone) -> Iterator[Item]:
         if not self._may_be_package(file, zone):
-            if self._names_the_rest and places.is_plain_markdown(file.name):
+            is_near = (
+                self._names_the_rest or file.parent == self.top or file.parent.name in places.KIND_FOLDERS
+            )
+            if is_near and places.is_plain_markdown(file.name):
                 yield from self._item(file, real, label, zone, Aside.NOT_LOADED)
             return
         self.bounds.host.watch(file)
@@ -345,11 +361,15 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # which fails on a circle of links
 
 
-def _is_internal(folder: Path, files: set[str]) -> bool:
+def _is_worktree(folder: Path) -> bool:
+    return b"/worktrees/" in (folder / ".git").read_bytes().rpartition(b"/modules/")[2]
+
+
+def is_internal(folder: Path) -> bool:
     """Whether a skill has `metadata.internal`, which other installers also take to mean "not for others"."""
     file = folder / ENTRY_FILES["skill"]
     with suppress(OSError, Invalid):  # reading the package reports it
-        if file.name in files and not file.is_symlink() and file.is_file():
+        if not file.is_symlink() and file.is_file():
             with file.open("rb") as opened:
                 start = opened.read(8_192)
             if b"internal" in start.partition(b"\n---")[0]:

@@ -149,7 +149,9 @@ def _source(
     if origin and origin.folder and PACKAGE_DIR in text:
         scripts = read_scripts(Gate(real_path(origin.folder), origin.bounds), text)
         files = scripts.files | files
-        findings += scripts.findings
+        findings += [
+            Finding(finding.rule, MANIFEST, None, str(finding)) for finding in dict.fromkeys(scripts.findings)
+        ]
     return AuthoredFiles(name, files, tuple(findings))
 
 

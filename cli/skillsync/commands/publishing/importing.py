@@ -140,6 +140,8 @@ def import_(
         plan.select(names)
         plan.keep(keep or [])
         inventory = inventory_json(plan.groups) if as_json else None
+        if yes:  # so that the inventory shows only what is published
+            _leave_out_personal(plan)
         if not as_json:
             show_inventory(plan.groups, whole_diffs=whole_diffs)
         show_origin_notes(plan.groups, plan.renames)
@@ -147,15 +149,21 @@ def import_(
             ask_for_choices(plan.groups)
             yes = _ask_what_to_publish(plan, client)
         else:
-            _leave_out_personal(plan, is_publishing=yes and not dry_run)
+            _leave_out_personal(plan)
         if dry_run or not yes:
+            _warn_of_private_files(plan)
             _warn_of_credentials(plan, client)
         results = plan.refused
         report = None
         if client and yes and not dry_run:
             results = plan.publish(client, propose=propose)
         elif not asking:
-            terminal.hint("nothing was published; `--namespace NS --yes` publishes all that needs no choice")
+            way_on = (
+                "run it without --dry-run"
+                if yes
+                else "`--namespace NS --yes` publishes all that needs no choice"
+            )
+            terminal.hint(f"nothing was published; {way_on}")
         show_outcome(plan.groups, results, as_json=as_json)
         if client and yes and not dry_run:
             report = _offer_to_manage(
@@ -210,16 +218,20 @@ def _ask_what_to_publish(plan: ImportPlan, client: RegistryClient) -> bool:
     return ticked is not None
 
 
-def _leave_out_personal(plan: ImportPlan, *, is_publishing: bool) -> None:
-    """Take the checklist's defaults, and name what they leave out. A publish names the private files by itself."""
+def _leave_out_personal(plan: ImportPlan) -> None:
+    """Take the checklist's defaults, and name what they leave out."""
     if unticked := [group for group in plan.groups_to_upload if not is_ticked(group)]:
         labels = ", ".join(group.kept.label for group in unticked if group.kept)
         terminal.warn(f"left out as personal: {labels}")
         terminal.hint(
-            "to publish one, tick it in the checklist, or import it by its own path, with no link on the way"
+            "to publish one, name it with --only NAME; for a link out of a repository, import what it leads to"
         )
         plan.leave_out(unticked)
-    for copy in () if is_publishing else plan.uploads:
+
+
+def _warn_of_private_files(plan: ImportPlan) -> None:
+    """Name the files that would be left out of a package, in a run that publishes nothing."""
+    for copy in plan.uploads:
         for finding in copy.candidate.load().findings:
             if finding.rule == PRIVATE:
                 terminal.warn(located(finding, copy.label))
