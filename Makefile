@@ -102,6 +102,9 @@ NPM_INSTALL := npm install --silent --ignore-scripts --no-audit --no-fund --pref
 .tools/servers:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge postgresql=18 seaweedfs=4.18
 
+.tools/forge:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge gitea=1.25.5 git-lfs=3.7.1
+
 .tools/axe:
 	$(NPM_INSTALL) $@ axe-core@4.14.1
 

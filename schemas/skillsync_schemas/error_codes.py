@@ -64,6 +64,7 @@ ERROR_CODES = {
         "conflict-markers": "A draft that `resolve` wrote still has a conflict marker.",
         "damaged-state": "A record or a backup in `.skillsync/` cannot be read.",
         "digest-mismatch": "The content does not match the digest that was locked or sent.",
+        "gone-upstream": "The repository no longer has the package, so the locked version stays.",
         "git-failed": "A git command failed.",
         "needs-approval": "The package runs a command or has a scanner finding that you have not approved.",
         "no-channel": "The package has no published version in that channel.",

@@ -7,9 +7,10 @@ from skillsync_schemas.errors import Invalid
 
 # No part starts with a hyphen, which git or ssh would take for an option.
 _GIT_URL = re.compile(
-    r"(?:(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][^@/\s]*/|file:///|\w[\w.-]*@\w[\w.-]*:)[^-\s].*"
+    r"(?:(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][^@/\s]*/|file:///|(?:\w[\w.-]*@\w|\w[\w.-])[\w.-]*:(?!:|//))[^-\s].*"
 )
-_GIT_REF = re.compile(r"\w[\w./@+-]*")
+# What `git check-ref-format` refuses, and a hyphen at the start.
+_NO_GIT_REF = re.compile(r"^[-/]|^@?$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[./]$")
 
 
 def check_registry_url(text: str) -> str:
@@ -46,7 +47,7 @@ def is_unencrypted(url: str) -> bool:
 def check_git_url(text: str) -> str:
     """An address that git can only fetch from, and that names no program or option."""
     if not _GIT_URL.fullmatch(text):
-        hint = "give an https, ssh, git or file URL, or git@HOST:PATH"
+        hint = "give an https, ssh, git or file URL, or HOST:PATH"
         raise Invalid(
             f"{without_credentials(text)} is not the address of a git repository", hint=hint, code="bad-url"
         )
@@ -67,16 +68,26 @@ def is_same_repository(one: str, other: str) -> bool:
     return host_and_path(one) == host_and_path(other)
 
 
+def git_host(url: str) -> str:
+    """The server's name in a git address."""
+    return re.split("[/:]", re.sub(r"^[^/@]*@", "", without_credentials(url).rpartition("://")[2]))[0].lower()
+
+
 def check_git_ref(text: str) -> str:
-    if not _GIT_REF.fullmatch(text):
+    if _NO_GIT_REF.search(text):
         raise Invalid(f"{text!r} is not a branch, tag or commit", code="bad-ref")
     return text
 
 
 def without_credentials(repository: str) -> str:
-    """A git address that is safe to store. Tokens also turn up as user names and in queries, so those go too."""
+    """A git address that is safe to store. Tokens also turn up as user names and in queries, so those go too.
+
+    The user name for ssh stays, because it is no secret and the server needs it.
+    """
     scheme, separator, rest = repository.strip().partition("://")
     if not separator:  # `git@host:path`, where only a password would be a secret
         return re.sub(r"^[^/:]*:[^/]*@", "", scheme)
+    user = re.match(r"([\w.-]+)(?::(?!\d+/).*)?@", rest) if scheme == "ssh" else None
     place = re.sub(r"^(?!git@)(?:[^/:\[]*:(?!\d+/).*@|[^/]*@)", "", rest)
+    place = f"{user[1]}@{place}" if user and not rest.startswith("git@") else place
     return f"{scheme}://{re.split('[?#]', place)[0]}"

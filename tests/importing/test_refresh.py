@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skillsync.git_command import GitFailed, git
-from skillsync.importing.anonymous_git import anonymous_git, could_be_public
+from skillsync.git.settings import could_be_public
 from skillsync.importing.patch_merge import merge_packages
 from skillsync.sync.merge import Side
 from skillsync_schemas.formats.archive import File, unpack
@@ -143,14 +142,6 @@ def test_changing_the_recorded_path_makes_it_the_changers_address(team):
 @pytest.mark.parametrize("url", ["file:///a", "git://localhost/a", "http://127.1:80/a", "http://[::1]/a"])
 def test_addresses_on_this_machine_are_recognised(url):
     assert not could_be_public(url)
-
-
-def test_anonymous_git_has_none_of_the_users_settings(tmp_path, monkeypatch):
-    (tmp_path / "config").write_text("[http]\nextraHeader = secret\n")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
-    with anonymous_git(), pytest.raises(GitFailed):
-        git(tmp_path, "config", "http.extraHeader")
-    assert git(tmp_path, "config", "http.extraHeader") == "secret"
 
 
 def test_a_move_is_followed_and_a_rename_or_removal_is_reported(team, cli):

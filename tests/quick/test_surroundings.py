@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from skillsync.git_command import fetched, submodule_address
+from skillsync.git.checkout import submodule_address
 from skillsync.importing.planning import plan_import
 from skillsync.importing.searching import find_in_sources
 from skillsync.scope import Scope
@@ -364,6 +364,8 @@ def test_content_that_the_clone_lacks_is_an_error(repo, files, cause):
     [
         ("https://u:p@a.test/o/r.git", "../s.git", "https://u:p@a.test/o/s.git"),
         ("git@a.test:o/r.git", "../s.git", "git@a.test:o/s.git"),
+        ("work:o/r", "../s", "work:o/s"),
+        ("ssh://forge@a.test:22/o/r", "../s", "ssh://forge@a.test:22/o/s"),
         ("https://a.test/o/r", "git@a.test:o/s", "git@a.test:o/s"),
         ("https://a.test/o/r", "../../../../b.test/s", "https://a.test/b.test/s"),
         ("https://a.test/o/r", "https://a.test@b.test/s", None),
@@ -373,17 +375,3 @@ def test_content_that_the_clone_lacks_is_an_error(repo, files, cause):
 )
 def test_a_submodule_is_fetched_only_from_its_parents_server(parent, given, address):
     assert submodule_address(parent, given) == address
-
-
-def test_a_fetched_repository_has_its_submodules(tmp_path):
-    def commit(folder):
-        settings = ["-c", "user.name=a", "-c", "user.email=a@a.test", "-c", "commit.gpgsign=false"]
-        for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
-            subprocess.run(["git", *settings, *command], cwd=folder, check=True, capture_output=True)
-
-    modules = '[submodule "lib"]\n\tpath = lib\n\turl = ./lib\n'
-    top = write(tmp_path / "knots", {"SKILL.md": HEAD, ".gitmodules": modules, "lib/a.md": "A"})
-    commit(top / "lib")
-    commit(top)
-    with fetched(top.as_uri(), None) as checkout:
-        assert text(draft(checkout), "lib/a.md") == "A"

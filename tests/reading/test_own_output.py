@@ -1,5 +1,6 @@
 """The reader never takes what skillsync wrote for a source, nor what git has not checked out for deleted."""
 
+import os
 import shutil
 import sys
 
@@ -78,7 +79,8 @@ def test_add_opens_each_file_once(alone, upstream, tmp_path, source):
     log = (tmp_path / "opened").open("w", buffering=1)
 
     def note(event, arguments):
-        if event == "open" and "/ai/" in str(arguments[0]) and str(arguments[0]).endswith("counted.txt"):
+        is_read = event == "open" and not arguments[2] & os.O_WRONLY
+        if is_read and "/ai/" in str(arguments[0]) and str(arguments[0]).endswith("counted.txt"):
             print(arguments[0], file=log)
 
     with log:

@@ -65,7 +65,7 @@ def gateway(upstream, *, prefix="", tls=None, answers=(), on_headers=lambda head
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        with _serving(server):
+        with serving(server):
             yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_address[1]}{prefix}", seen
 
 
@@ -86,7 +86,7 @@ def slow_server(start, piece, *, count, pause=0.02):
                     self.request.sendall(piece)
                 finished.set()
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server, _serving(server):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server, serving(server):
         try:
             yield f"127.0.0.1:{server.server_address[1]}", finished
         finally:
@@ -94,7 +94,7 @@ def slow_server(start, piece, *, count, pause=0.02):
 
 
 @contextmanager
-def _serving(server):
+def serving(server):
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
         yield

@@ -20,7 +20,7 @@ _PATH = os.pathsep.join(
 )
 
 # PostgreSQL and PgBouncer refuse to run as root.
-_NOT_ROOT = {"user": "nobody", "group": "nogroup"} if hasattr(os, "geteuid") and os.geteuid() == 0 else {}
+NOT_ROOT = {"user": "nobody", "group": "nogroup"} if hasattr(os, "geteuid") and os.geteuid() == 0 else {}
 
 
 def find(program):
@@ -69,7 +69,7 @@ class Service:
 
 class Postgres(Service):
     def start(self):
-        user = _NOT_ROOT
+        user = NOT_ROOT
         if not (self.folder / "data").exists():
             if user:
                 shutil.chown(self.folder, **user)
@@ -110,7 +110,7 @@ class PgBouncer(Service):
             "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
         )
         self.folder.chmod(0o755)
-        self.spawn(find("pgbouncer"), "pgbouncer.ini", **_NOT_ROOT)
+        self.spawn(find("pgbouncer"), "pgbouncer.ini", **NOT_ROOT)
         wait_until(lambda: psycopg.connect(self._through_us(self._postgres.url("postgres"))).close() is None)
 
     def _through_us(self, url):

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 import platformdirs
 import pytest
 
-from skillsync.sources.repositories import RepositorySource, parse_modes
+from skillsync.git.settings import Access
+from skillsync.sources.repositories import RepositorySource
 from skillsync.sources.trees import Tree
 from skillsync_core.reading.gate import Bounds
 from skillsync_core.reading.host import Host
@@ -65,7 +66,10 @@ def test_real_git_gives_the_recorded_digest(tmp_path):
     machine.git("update-index", "--chmod=+x", "demo/tool")
     machine.git("commit", "-m", "work")
     with ExitStack() as cleanup:
-        tree = RepositorySource(cleanup, offline=False).checkout(machine.project.as_uri(), None).tree
+        tree = (
+            RepositorySource(Access(), cleanup, offline=False).snapshot(machine.project.as_uri(), None).tree
+        )
+        tree.expect(["demo"])
         os.chmod(tree.root / "demo/tool", 0o644)  # as a file system without the bit has it
         (package,) = tree.read("vendor/demo", "demo")
     assert package.content.digest == LINUX_DIGEST
@@ -73,10 +77,8 @@ def test_real_git_gives_the_recorded_digest(tmp_path):
 
 def read_checkout(folder, modes):
     write(folder, CHECKOUT)
-    listing = "".join(f"{modes.get(name, '100644')} blob {'0' * 40}\t{name}\0" for name in CHECKOUT)
-    (package,) = Tree(folder, Reader(Bounds(Host(), folder, parse_modes(folder, listing))), str).read(
-        "vendor/demo", "demo"
-    )
+    recorded = {folder / name: int(modes.get(name, "100644"), 8) for name in CHECKOUT}
+    (package,) = Tree(folder, Reader(Bounds(Host(), folder, recorded)), str).read("vendor/demo", "demo")
     return package.content
 
 

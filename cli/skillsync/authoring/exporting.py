@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from skillsync.client.api import RegistryClient
 from skillsync.files import rename, write_new
-from skillsync.git_command import git
+from skillsync.git.process import git
 from skillsync.sources.store import PackageStore
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
 from skillsync_core.reading.reader import read_package
@@ -137,7 +137,14 @@ def _commit(place: Path, package: str, release: VersionInfo) -> None:
     message = f"{package} {release.version}\n\n{release.notes}".replace("\0", "")
     git(place.parent, "add", "--force", "--all", "--", place.name)
     git(
-        place.parent, "commit", "--quiet", "--allow-empty", f"--message={message}", "--", place.name, **author
+        place.parent,
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        f"--message={message}",
+        "--",
+        place.name,
+        variables=author,
     )
     if not git(place.parent, "tag", "--list", tag):
         git(place.parent, "-c", "tag.gpgSign=false", "tag", "--", tag)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from skillsync.git_command import GitFailed, git
+from skillsync.git.process import GitFailed, git
 from skillsync_schemas.api import GitSource
 from skillsync_schemas.formats.archive import File, Files
 

@@ -17,6 +17,7 @@ from skillsync.client.effects import Effect, default_effect
 from skillsync.client.exchange import AnswerTooLarge, Exchange, HttpAnswer
 from skillsync.client.newer_client import how_to_upgrade
 from skillsync.client.proxies import proxy_for
+from skillsync.timeout import timeout_seconds
 from skillsync_core.compatibility import VersionMismatch, is_too_old, old_client_error, old_registry_error
 from skillsync_schemas import __version__
 from skillsync_schemas.client_build import CLIENT_HEADER, ClientBuild
@@ -69,7 +70,7 @@ class Transport:
         self._attempts = 1 if patience or budget else ATTEMPTS
         self._patience = patience or math.inf
         self._budget = budget or math.inf
-        self._timeout = _timeout()
+        self._timeout = timeout_seconds()
         silence = min(self._timeout, self._patience, self._budget)
         timeout = urllib3.Timeout(connect=min(10, silence), read=silence)
         self._pool = _pool(url, timeout=timeout, retries=False, maxsize=CONNECTIONS)
@@ -234,14 +235,6 @@ def _retry_after(answer: HttpAnswer) -> float:
     with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
         return urllib3.Retry().get_retry_after(answer.response) or 0
     return 0
-
-
-def _timeout() -> float:
-    text = os.environ.get("SKILLSYNC_TIMEOUT") or "60"
-    with suppress(ValueError):
-        if 0 < float(text) < 1e6:
-            return float(text)
-    raise Invalid(f"SKILLSYNC_TIMEOUT is {text!r}, not a number of seconds")
 
 
 def _pool(url: str, **options: Any) -> urllib3.PoolManager:

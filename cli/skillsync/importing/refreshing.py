@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from skillsync.authoring.publishing import LocalPackage, PublishResult, PublishStatus, publish_all
 from skillsync.client.api import RegistryClient
-from skillsync.git_command import GitFailed
+from skillsync.git.process import GitFailed
 from skillsync.importing.conflict_drafts import ConflictDrafts
 from skillsync.importing.followed import FollowedPackage, followed_packages
 from skillsync.importing.inventory import Copy
@@ -17,7 +17,7 @@ from skillsync.sources.store import PackageStore
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
 from skillsync_core.diffs import diff_files
 from skillsync_schemas.api import PublishOptions, Upstream, VersionState
-from skillsync_schemas.errors import Conflict, Invalid, SkillsyncError
+from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import Files
 from skillsync_schemas.names import short_name
 
@@ -126,7 +126,7 @@ class _PackageRefresh:
     def _recorded_snapshot(self) -> Snapshot | None:
         try:
             return self._repositories.snapshot(self._package.upstream, self._package.upstream.commit)
-        except GitFailed:
+        except (GitFailed, NotFound):
             return None
 
     def _read(self, copy: Copy) -> Draft:

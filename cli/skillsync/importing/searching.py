@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.authoring.publishing import say_what_is_left
-from skillsync.git_command import fetched, git, is_remote
+from skillsync.git.addresses import parse_address
+from skillsync.git.remote import Remote
+from skillsync.git.settings import Access
 from skillsync.output import terminal
 from skillsync.scope import Scope
-from skillsync.sources.host import FetchedHost, LocalHost
+from skillsync.sources.fetched import check_out
+from skillsync.sources.host import LocalHost
 from skillsync_core.adapters.catalog import built_in_targets, known_target
 from skillsync_core.reading.gate import Bounds
 from skillsync_core.reading.host import real_path
@@ -20,7 +23,6 @@ from skillsync_core.reading.reader import Reader
 from skillsync_schemas.api import Upstream
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.manifest import ENTRY_FILES
-from skillsync_schemas.urls import without_credentials
 
 _OTHER_USER_PLACES = (".codex/prompts",)
 
@@ -35,26 +37,29 @@ class Found(NamedTuple):
     """For a fetched item: gives the upstream for its label."""
 
 
-@dataclass(frozen=True)
-class Checkout:
-    """One commit of a repository, in a temporary folder."""
+class Fetched:
+    """One commit of a repository, as import reads it."""
 
-    url: str
-    ref: str
-    commit: str
-    folder: Path
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(Bounds(FetchedHost(), self.folder))
+    def __init__(self, remote: Remote, ref: str | None) -> None:
+        terminal.say(("dim", f"Fetching {remote.url}{f' at {ref}' * (ref not in (None, 'HEAD'))}…"))
+        self.checkout, bounds = check_out(remote, ref, opens_zips=True)
+        self.url = remote.url
+        self.ref = ref or "HEAD"
+        self.commit = self.checkout.commit
+        self._reader = Reader(bounds)
 
     def find(self, subdir: str) -> list[Found]:
-        start = (self.folder / subdir.strip("/")).resolve()
-        if not start.is_relative_to(self.folder) or not start.exists():
-            raise NotFound(f"the repository has no folder {subdir}")
-        items = self.reader.find(start, start.relative_to(self.folder.parent).as_posix())
+        folder = self.checkout.folder
+        start = (folder / subdir.strip("/")).resolve()
+        try:
+            if not start.is_relative_to(folder):
+                raise NotFound(subdir)
+            items = self._reader.find(start, start.relative_to(folder.parent).as_posix())
+        except NotFound:
+            raise NotFound(f"the repository has no folder {subdir}") from None
+        self._reader.bounds.host.expect(item.location for item in items if item.is_taken)
         return [
-            Found(self.reader, item, upstream_of=partial(self.upstream_of, subdir=subdir)) for item in items
+            Found(self._reader, item, upstream_of=partial(self.upstream_of, subdir=subdir)) for item in items
         ]
 
     def path_of(self, label: str) -> str:
@@ -64,12 +69,6 @@ class Checkout:
     def upstream_of(self, label: str, subdir: str) -> Upstream:
         path = self.path_of(label)
         return Upstream(repository=self.url, commit=self.commit, path=path, ref=self.ref, subdir=subdir)
-
-
-def check_out(url: str, ref: str | None, cleanup: ExitStack) -> Checkout:
-    terminal.say(("dim", f"Fetching {without_credentials(url)}{f' at {ref}' * (ref not in (None, 'HEAD'))}…"))
-    folder = cleanup.enter_context(fetched(url, ref))
-    return Checkout(url, ref or "HEAD", git(folder, "rev-parse", "HEAD"), folder)
 
 
 def find_in_sources(
@@ -98,8 +97,11 @@ def find_in_sources(
 
     every = []
     for source in sources:
-        if is_remote(source):
-            every += check_out(source, ref, cleanup).find(subdir)
+        if address := parse_address(source):
+            remote = Remote(address.url, own_access(), cleanup)
+            its_ref, its_subdir = remote.locate(address, ref, subdir)
+            found_there = Fetched(remote, its_ref).find(its_subdir or "")
+            every += [entry for entry in found_there if address.name in (None, entry.item.likely_name)]
         else:
             every += search(Path(source), Path(source).as_posix(), is_named=True)
     for place in own_places if in_home else ():
@@ -123,6 +125,11 @@ def find_in_sources(
             "found no skills or rules there", hint="name a plain .md file directly to take it as a rule"
         )
     return listed
+
+
+def own_access() -> Access:
+    """The user's credentials, as git has them in the current folder."""
+    return Access(Scope(Path.cwd()).repository)
 
 
 def is_listed(found: Found) -> bool:

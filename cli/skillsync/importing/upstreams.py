@@ -1,16 +1,17 @@
 """Fetches and reads the repositories that packages follow. Their addresses may be other users' text."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from skillsync.authoring.publishing import PublishResult
-from skillsync.git_command import GitFailed, git
-from skillsync.importing.anonymous_git import anonymous_git, could_be_public
+from skillsync.git.addresses import parse_address
+from skillsync.git.process import GitFailed
+from skillsync.git.remote import Remote
+from skillsync.git.settings import Access, could_be_public
 from skillsync.importing.inventory import Copy
 from skillsync.importing.reading import read_items
-from skillsync.importing.searching import Checkout, check_out, is_listed
+from skillsync.importing.searching import Fetched, is_listed, own_access
 from skillsync_schemas.api import Upstream
 from skillsync_schemas.errors import Forbidden, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.urls import check_git_url, is_same_repository
@@ -20,10 +21,8 @@ from skillsync_schemas.urls import check_git_url, is_same_repository
 class Snapshot:
     """One commit of a repository, read as import reads it."""
 
-    checkout: Checkout
+    checkout: Fetched
     namespace: str
-    environment: Callable[[], AbstractContextManager[None]]
-    """What git runs in when it contacts the repository."""
     _read: dict[str, tuple[list[Copy], list[PublishResult]]] = field(default_factory=dict)
 
     def copies(self, subdir: str) -> list[Copy]:
@@ -49,22 +48,10 @@ class Snapshot:
                     )
         return None
 
-    @cached_property
+    @property
     def history(self) -> set[str]:
         """This commit and its ancestors."""
-        folder = self.checkout.folder
-        if git(folder, "rev-parse", "--is-shallow-repository") == "true":
-            fetch = ["fetch", "--quiet", "--no-recurse-submodules", "--no-tags", "--unshallow"]
-            with self.environment():
-                git(
-                    folder,
-                    *fetch,
-                    "--",
-                    self.checkout.url,
-                    self.checkout.ref,
-                    protocols="https:http:ssh:git:file",
-                )
-        return set(git(folder, "rev-list", self.checkout.commit).split())
+        return self.checkout.checkout.history
 
 
 @dataclass
@@ -79,7 +66,8 @@ class Repositories:
     _snapshots: dict[tuple[str, str, bool], Snapshot | SkillsyncError] = field(default_factory=dict)
 
     def typed_address(self, upstream: Upstream) -> str | None:
-        return next((url for url in self.named if is_same_repository(url, upstream.repository)), None)
+        urls = (address.url for text in self.named if (address := parse_address(text)))
+        return next((url for url in urls if is_same_repository(url, upstream.repository)), None)
 
     def snapshot(self, upstream: Upstream, ref: str) -> Snapshot:
         if not all(text.isprintable() for text in upstream.place):
@@ -103,14 +91,13 @@ class Repositories:
         if not is_trusted and not could_be_public(url):
             message = f"another user recorded {url}, which is on this machine or needs your credentials"
             raise Forbidden(message, hint=hint, code="untrusted-source")
-        environment = nullcontext if is_trusted else anonymous_git
+        access = own_access() if is_trusted else Access(is_anonymous=True)
         try:
-            with environment():
-                checkout = check_out(url, ref, self.cleanup)
+            checkout = Fetched(Remote(url, access, self.cleanup), ref)
         except GitFailed as error:
             if not is_trusted:
                 error.hint = (
                     f"another user recorded it, so your git settings and credentials were not used; {hint}"
                 )
             raise
-        return Snapshot(checkout, self.namespace, environment)
+        return Snapshot(checkout, self.namespace)

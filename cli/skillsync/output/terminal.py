@@ -116,6 +116,14 @@ def confirm(question: str, *, default: bool) -> bool:
     return ask(question, check, "yes" if default else "no").startswith("y")
 
 
+def show_status(text: str) -> None:
+    """Write over the last line of a terminal. An empty text clears it."""
+    import shutil
+
+    width = shutil.get_terminal_size().columns - 1
+    _write(sys.stderr, [f"{text[:width]:{width}}"], end="\r")
+
+
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """A bar on a terminal, and nothing elsewhere. Call what it yields after each item."""

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from skillsync.git_command import is_remote
+from skillsync.git.addresses import is_remote, parse_address
 from skillsync.project import editing, requiring
 from skillsync.project.editing import Settings
 from skillsync.project.name_filter import NameFilter
@@ -21,7 +21,6 @@ from skillsync_schemas.formats.sources import check_inner_path
 from skillsync_schemas.names import check_pattern, is_wildcard, slugify
 from skillsync_schemas.urls import check_registry_url
 
-_GITHUB = re.compile(r"github:([\w.-]+/[\w.-]+)/?")
 _LOOKS_LIKE_A_PATH = re.compile(r"[./\\~]|[a-zA-Z]:[/\\]")
 
 
@@ -120,12 +119,6 @@ def _set_ranges(files: AnyFiles, chosen: dict[str, str]) -> None:
     )
 
 
-def _git_address(spec: str) -> str | None:
-    if found := _GITHUB.fullmatch(spec):
-        return f"https://github.com/{found[1]}"
-    return spec if is_remote(spec) else None
-
-
 def _is_path(spec: str) -> bool:
     """Whether it is a path. `team/name` is a package even where such a folder exists."""
     return bool(_LOOKS_LIKE_A_PATH.match(spec)) or (
@@ -134,7 +127,7 @@ def _is_path(spec: str) -> bool:
 
 
 def _check_options(specs: Sequence[str], options: AddOptions) -> None:
-    are_git = [bool(_git_address(spec)) for spec in specs]
+    are_git = [is_remote(spec) for spec in specs]
     are_trees = [is_git or _is_path(spec) for spec, is_git in zip(specs, are_git, strict=True)]
     if (options.ref or options.subdir) and not all(are_git):
         raise Invalid("--ref and --subdir go only with a git address")
@@ -179,8 +172,8 @@ def _entries(
     workspace: Workspace, files: AnyFiles, spec: str, options: AddOptions, selection: Callable[[], Selection]
 ) -> dict[str, Settings]:
     request = TreeRequest(workspace, files, options.names, options.alias)
-    if url := _git_address(spec):
-        return git_entries(request, url, options.ref, options.subdir, options.choose)
+    if address := parse_address(spec):
+        return git_entries(request, address, options.ref, options.subdir, options.choose)
     if _is_path(spec):
         return folder_entries(request, spec)
     pattern, _, allowed = spec.partition("@")

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.scope import PROJECT_FILE, Scope
 
 

@@ -9,10 +9,11 @@ from skillsync.project import editing
 from skillsync.scope import Scope
 from skillsync.sources.routing import ProjectSources
 from skillsync_schemas.errors import Invalid, SkillsyncError
-from skillsync_schemas.formats.lock import Lock
+from skillsync_schemas.formats.lock import Lock, LockedPackage
 from skillsync_schemas.formats.project import ProjectFile
 
 if TYPE_CHECKING:
+    from skillsync.project.git_locking import GitLocker
     from skillsync.project.version_index import VersionIndex
 
 Settings = TypeVar("Settings", bound=ProjectFile)
@@ -173,11 +174,31 @@ class ProjectFiles(Generic[Settings]):
         self.edit(data)
         self._new_lock = lock
 
-    def relock_under_same_names(self, upgrade: set[str], index: "VersionIndex") -> None:
+    def relock_under_same_names(
+        self, upgrade: set[str], index: "VersionIndex", *, is_preview: bool = False
+    ) -> None:
         from skillsync.project.locking import make_lock
 
-        self._new_lock, self.failures = make_lock(
-            self.project, self._sources, index, self._locks_to_keep, upgrade, self._provided()
+        from_git: list[LockedPackage] = []
+        git_failures: dict[str, SkillsyncError] = {}
+        if any(entry.git for entry in self.project.dependencies.values()):
+            locker = self.git_locker(is_preview=is_preview)
+            from_git, git_failures = locker.lock(upgrade), locker.failures
+            self.edit(
+                editing.set_dependencies(
+                    self.data, {name: {"subdir": to} for name, to in locker.moves.items()}
+                )
+            )
+        self._new_lock, failures = make_lock(
+            self.project, from_git, index, self._locks_to_keep, upgrade, self._provided()
+        )
+        self.failures = git_failures | failures
+
+    def git_locker(self, *, is_preview: bool = False) -> "GitLocker":
+        from skillsync.project.git_locking import GitLocker  # it loads the reader
+
+        return GitLocker(
+            self.project, self._sources.repositories, self._locks_to_keep, self._provided(), is_preview
         )
 
     def rename(self, moves: Mapping[str, str], before: "VersionIndex | None" = None) -> "VersionIndex":

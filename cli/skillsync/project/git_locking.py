@@ -1,122 +1,224 @@
-"""Locking the packages that come from git: each is pinned to the commit that its ref had when it was last updated."""
+"""Locking the packages that come from git: each is pinned to the commit that its ref had when it last changed."""
 
+import posixpath
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from skillsync.sources.routing import ProjectSources
+from skillsync.sources.cache import ArchiveCache, is_noted, note
+from skillsync.sources.repositories import RepositorySource, Snapshot
+from skillsync.sources.trees import TreePackage
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
 from skillsync_schemas.formats.lock import Lock, LockedPackage
-from skillsync_schemas.formats.project import Dependency, ProjectFile
-from skillsync_schemas.names import is_wildcard
+from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.names import is_wildcard, namespace_of, short_name, slugify
 
 
-def lock_git_packages(
-    project: ProjectFile,
-    sources: ProjectSources,
-    earlier: Sequence[Lock],
-    upgrade: Collection[str],
-    provided: Collection[str],
-) -> tuple[list[LockedPackage], dict[str, SkillsyncError]]:
-    """The packages, and the reason for each that stays as it was because its repository could not be read."""
-    packages: dict[tuple[str, str | None], LockedPackage] = {}
-    failures: dict[str, SkillsyncError] = {}
-    for pattern, entry in project.dependencies.items():
-        if not entry.git:
-            continue
-        chosen = next(filter(None, (_still_locked(project, pattern, lock, provided) for lock in earlier)), [])
-        is_asked_for = pattern in upgrade or any(package.name in upgrade for package in chosen)
-        if is_asked_for or not chosen:
-            # A cloned project could otherwise have a plain pull read any repository on this machine.
-            if entry.git.startswith("file:") and not is_asked_for:
+@dataclass
+class GitLocker:
+    """Locks a project's entries that name a repository."""
+
+    project: ProjectFile
+    repositories: RepositorySource
+    earlier: Sequence[Lock]
+    provided: Collection[str]
+    is_preview: bool = False
+    """Whether the result is only compared with the lock, and is never installed."""
+    failures: dict[str, SkillsyncError] = field(default_factory=dict)
+    """The reason for each package that stays as it was."""
+    moves: dict[str, str | None] = field(default_factory=dict)
+    """The new `subdir` of each entry whose package has moved in its repository."""
+
+    def lock(self, upgrade: Collection[str]) -> list[LockedPackage]:
+        """The packages of all the entries. Those that `upgrade` names follow their refs."""
+        packages: dict[tuple[str, str | None], LockedPackage] = {}
+        following: dict[tuple[str, str | None], dict[str, list[LockedPackage]]] = defaultdict(dict)
+        for pattern, entry in self.project.dependencies.items():
+            if not entry.git:
+                continue
+            kept = next(filter(None, (self._still_locked(pattern, lock) for lock in self.earlier)), [])
+            if pattern in upgrade or any(package.name in upgrade for package in kept):
+                following[entry.git, entry.ref][pattern] = kept
+            elif kept:
+                packages = {(package.name, package.git): package for package in kept} | packages
+            elif entry.git.startswith("file:"):
+                # A cloned project could otherwise have a plain pull read any repository on this machine.
                 message = (
                     f"{pattern} is not locked, and comes from a repository on this machine ({entry.git})"
                 )
                 raise Conflict(message, hint=f"if you trust that, run `skillsync update {pattern}`")
-            try:
-                chosen = _read(project, sources, pattern, entry, provided, chosen, failures)
-            except SkillsyncError as error:
-                if not chosen:
-                    raise
-                failures |= dict.fromkeys((package.name for package in chosen), error)
-        for package in chosen:
+            else:
+                following[entry.git, entry.ref][pattern] = []
+        for (url, ref), entries in following.items():
             # A sibling that two entries need is taken from the one that has just been updated.
-            if is_asked_for or (package.name, package.git) not in packages:
-                packages[package.name, package.git] = package
-    return list(packages.values()), failures
+            packages |= {(package.name, url): package for package in self._follow(url, ref, entries)}
+        return list(packages.values())
 
-
-def _is_member(project: ProjectFile, pattern: str, name: str) -> bool:
-    is_excluded = is_wildcard(pattern) and name in project.exclude
-    return project.entry_for(name) is project.dependencies[pattern] and not is_excluded
-
-
-def _still_locked(
-    project: ProjectFile, pattern: str, lock: Lock, provided: Collection[str]
-) -> list[LockedPackage]:
-    """The entry's packages with the siblings that they need, if this lock has them all as they are asked for."""
-    entry = project.dependencies[pattern]
-    is_widened = is_wildcard(pattern) and not set(lock.exclude) <= set(project.exclude)
-    if is_widened or not lock.answers(pattern, entry.required):
-        return []
-    locked = {package.name: package for package in lock.packages if package.git == entry.git}
-    kept = [package for name, package in locked.items() if _is_member(project, pattern, name)]
-    for package in kept:
-        for name in package.dependencies:
-            if _is_provided(project, pattern, name, provided):
-                continue
-            if name not in locked:
-                return []
-            if locked[name] not in kept:
-                kept.append(locked[name])
-    return kept
-
-
-def _is_provided(project: ProjectFile, pattern: str, name: str, provided: Collection[str]) -> bool:
-    """Whether a dependency is met by another of the project's entries, or by another lock."""
-    entry = project.entry_for(name)
-    return entry is not project.dependencies[pattern] if entry else name in provided
-
-
-def _read(
-    project: ProjectFile,
-    sources: ProjectSources,
-    pattern: str,
-    entry: Dependency,
-    provided: Collection[str],
-    before: Sequence[LockedPackage],
-    failures: dict[str, SkillsyncError],
-) -> list[LockedPackage]:
-    """The entry's packages at its ref. One of a wildcard that cannot be read stays as `before`, and is a failure."""
-    checkout = sources.repositories.checkout(entry.git or "", entry.ref)
-    tree = checkout.tree
-    found = [
-        each for each in tree.read(pattern, entry.subdir or ".") if _is_member(project, pattern, each.name)
-    ]
-    if not found:
-        raise NotFound(
-            f"{tree.show(tree.root / (entry.subdir or ''))} holds no package",
-            hint=f"if it has moved, remove {pattern} and add it again",
-        )
-    locked = []
-    for package in tree.with_siblings(
-        found, lambda name: _is_provided(project, pattern, name, provided), project.exclude
-    ):
-        if isinstance(package.content, SkillsyncError):
-            if not is_wildcard(pattern):
-                raise package.content
-            subdir = checkout.subdir_of(package.location)
-            kept = [old for old in before if old.name == package.name or old.subdir == subdir]
-            failures |= dict.fromkeys([old.name for old in kept] or [package.name], package.content)
-            locked += kept
-            continue
-        locked.append(
-            LockedPackage(
-                name=package.name,
-                version=package.version,
-                digest=package.content.digest,
-                dependencies=dict(package.dependencies),
-                git=entry.git,
-                subdir=checkout.subdir_of(package.location),
-                commit=checkout.commit,
+    def read(self, pattern: str, snapshot: Snapshot) -> list[LockedPackage]:
+        """An entry's packages at a commit, with the siblings that they need."""
+        entry = self.project.dependencies[pattern]
+        tree = snapshot.tree
+        before = [package for lock in self.earlier for package in lock.packages if package.git == entry.git]
+        if is_wildcard(pattern):
+            found = [
+                package
+                for package in tree.read(pattern, entry.subdir or ".")
+                if self._is_member(pattern, package.name)
+            ]
+        else:
+            found = [
+                self._find(pattern, snapshot, next((old for old in before if old.name == pattern), None))
+            ]
+        if not found and not any(
+            namespace_of(name) == namespace_of(pattern)
+            for name in {*self.project.dependencies, *self.project.exclude} - {pattern}
+        ):
+            raise NotFound(
+                f"{tree.show(tree.root / (entry.subdir or ''))} holds no package",
+                hint=f"if they have moved, remove '{pattern}' and add them again",
             )
+        locked = []
+        for package in tree.with_siblings(
+            found, lambda name: self._is_provided(pattern, name), self.project.exclude
+        ):
+            subdir = snapshot.subdir_of(package.location)
+            if not isinstance(package.content, SkillsyncError):
+                locked.append(
+                    LockedPackage(
+                        name=package.name,
+                        version=package.version,
+                        digest=package.content.digest,
+                        dependencies=dict(package.dependencies),
+                        git=entry.git,
+                        subdir=subdir,
+                        commit=snapshot.commit,
+                    )
+                )
+            elif is_wildcard(pattern):
+                kept = [old for old in before if old.name == package.name or old.subdir == subdir]
+                self.failures |= dict.fromkeys([old.name for old in kept] or [package.name], package.content)
+                locked += kept
+            else:
+                raise package.content
+        return locked
+
+    def _follow(
+        self, url: str, ref: str | None, entries: dict[str, list[LockedPackage]]
+    ) -> list[LockedPackage]:
+        """The packages of the entries that follow one ref, each given with what it has locked.
+
+        If none of them has changed, the lock stays, however far the ref has moved.
+        """
+        kept = [package for packages in entries.values() for package in packages]
+        is_locked = all(entries.values())
+        try:
+            tip = self.repositories.refs(url).commit_of(ref) or ref
+            known = (
+                f"{url} {tip} {self.project.exclude} {sorted(entries)} {[package.digest for package in kept]}"
+            )
+            is_current = all(package.commit == tip for package in kept) or (
+                self.is_preview and is_noted(known)
+            )
+            # Content that this machine has never had is read, in case the lock's digest is not what it gives.
+            if is_locked and is_current and (self.is_preview or all(map(ArchiveCache().has, kept))):
+                return kept
+            snapshot = self.repositories.snapshot(url, ref)
+            snapshot.tree.expect(package.subdir for package in kept if package.subdir)
+        except SkillsyncError as error:
+            if not is_locked:
+                raise
+            self.failures |= dict.fromkeys((package.name for package in kept), error)
+            return kept
+        packages = []
+        failed = len(self.failures)
+        for pattern, locked in entries.items():
+            try:
+                packages += self.read(pattern, snapshot)
+            except SkillsyncError as error:
+                if not locked:
+                    raise
+                self.failures[pattern if not is_wildcard(pattern) else locked[0].name] = error
+                packages = [*locked, *packages]
+        if not is_locked or _contents(packages) != _contents(kept):
+            return packages
+        if len(self.failures) == failed:
+            note(known)
+        commits = {package.commit or "" for package in kept}
+        is_served = self.is_preview or all(self.repositories.has_commit(url, commit) for commit in commits)
+        return kept if is_served else packages
+
+    def _find(self, pattern: str, snapshot: Snapshot, before: LockedPackage | None) -> TreePackage:
+        """The package that an entry stands for. Once it is locked, no other can take its place."""
+        entry = self.project.dependencies[pattern]
+        tree = snapshot.tree
+        path = entry.subdir or "."
+        namespace = namespace_of(pattern)
+        is_same_place = before and any(
+            (asked := lock.requires.get(pattern)) and asked.subdir == entry.subdir for lock in self.earlier
         )
-    return locked
+        if not before or not is_same_place:
+            for package in tree.read(pattern, path):
+                return package
+            raise NotFound(f"{tree.show(tree.root / path)} holds no package", hint="correct `subdir`")
+        there = _at(snapshot, before.subdir, namespace)
+        if there and (isinstance(there.content, SkillsyncError) or there.name == pattern):
+            return there.renamed(pattern)
+        # It may be installed under another name than its own, which only the locked commit can tell.
+        own_name = slugify(posixpath.basename(before.subdir or "")) or short_name(pattern)
+        with suppress(NotFound):
+            old = _at(self.repositories.snapshot(entry.git or "", before.commit), before.subdir, namespace)
+            own_name = short_name(old.name) if old else own_name
+        if there and short_name(there.name) == own_name:
+            return there.renamed(pattern)
+        found = tree.called({own_name}, ".", namespace) or tree.read(f"{namespace}/*", ".")
+        for package in found:
+            if short_name(package.name) == own_name:
+                if not isinstance(package.content, SkillsyncError):
+                    self.moves[pattern] = snapshot.subdir_of(package.location)
+                return package.renamed(pattern)
+        instead = f", and has {short_name(there.name)} in its place" if there else ""
+        raise NotFound(
+            f"{entry.git} no longer has {own_name}{instead}",
+            hint=f"the locked version stays until you run `skillsync remove {pattern}`",
+            code="gone-upstream",
+        )
+
+    def _is_member(self, pattern: str, name: str) -> bool:
+        is_excluded = is_wildcard(pattern) and name in self.project.exclude
+        return self.project.entry_for(name) is self.project.dependencies[pattern] and not is_excluded
+
+    def _still_locked(self, pattern: str, lock: Lock) -> list[LockedPackage]:
+        """The entry's packages with the siblings that they need, if this lock has them all as they are asked for."""
+        entry = self.project.dependencies[pattern]
+        is_widened = is_wildcard(pattern) and not set(lock.exclude) <= set(self.project.exclude)
+        if is_widened or not lock.answers(pattern, entry.required):
+            return []
+        locked = {package.name: package for package in lock.packages if package.git == entry.git}
+        kept = {name: package for name, package in locked.items() if self._is_member(pattern, name)}
+        for package in (pending := list(kept.values())):
+            for name in package.dependencies:
+                if name in kept or self._is_provided(pattern, name):
+                    continue
+                if name not in locked:
+                    return []
+                kept[name] = locked[name]
+                pending.append(locked[name])
+        return list(kept.values())
+
+    def _is_provided(self, pattern: str, name: str) -> bool:
+        """Whether a dependency is met by another of the project's entries, or by another lock."""
+        entry = self.project.entry_for(name)
+        return entry is not self.project.dependencies[pattern] if entry else name in self.provided
+
+
+def _at(snapshot: Snapshot, subdir: str | None, namespace: str) -> TreePackage | None:
+    """The package at this very path, under its own name."""
+    with suppress(NotFound):
+        named = [item for item in snapshot.tree.items(subdir or ".") if item.is_named]
+        return next(iter(snapshot.tree.packages(named, namespace)), None)
+    return None
+
+
+def _contents(packages: Sequence[LockedPackage]) -> dict[str, LockedPackage]:
+    return {package.name: package.model_copy(update={"commit": None}) for package in packages}

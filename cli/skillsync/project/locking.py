@@ -3,10 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import TypeVar
 
-from skillsync.project.git_locking import lock_git_packages
 from skillsync.project.resolver import Want, resolve
 from skillsync.project.version_index import VersionIndex
-from skillsync.sources.routing import ProjectSources
 from skillsync_schemas import versions
 from skillsync_schemas.api import IndexedVersion, VersionState
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
@@ -19,18 +17,17 @@ Release = TypeVar("Release", LockedPackage, IndexedVersion)
 
 def make_lock(
     project: ProjectFile,
-    sources: ProjectSources,
+    from_git: Sequence[LockedPackage],
     index: VersionIndex,
     earlier: Sequence[Lock],
     upgrade: set[str],
     provided: Collection[str] = (),
 ) -> tuple[Lock, dict[str, SkillsyncError]]:
-    """The lock, and for each package whose source could not be asked, the reason.
+    """The lock with these packages from git, and for each package whose registry could not be asked, the reason.
 
     It keeps what the `earlier` locks chose, but for the packages and wildcards in `upgrade`. The `provided`
     packages are in another lock, and are left out of this one unless the project itself names them.
     """
-    from_git, failures = lock_git_packages(project, sources, earlier, upgrade, provided)
     from_registries = _lock_registry_packages(project, index, earlier, upgrade, provided)
     packages = [*from_git, *from_registries]
     needed = sources_by_need(project, packages)
@@ -42,7 +39,7 @@ def make_lock(
                 f"{package.name} is needed from {' and from '.join(names)}, and a name can have only one source",
                 hint=f"choose one by adding {package.name} to the project from there",
             )
-    failures |= {
+    failures = {
         each.name: index.failures[each.registry]
         for each in from_registries
         if each.registry in index.failures

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillsync.git.addresses import Address
 from skillsync.output import terminal
 from skillsync.project import editing
 from skillsync.project.editing import Settings
@@ -18,7 +19,6 @@ from skillsync_core.reading.reader import left_out, passed_over
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.sources import check_inner_path
 from skillsync_schemas.names import is_wildcard, namespace_of, short_name, slugify
-from skillsync_schemas.urls import check_git_url, without_credentials
 
 LOCAL = "local"
 """The namespace of a project's own packages."""
@@ -95,36 +95,82 @@ def folder_entries(request: TreeRequest, typed: str) -> dict[str, Settings]:
 
 
 def git_entries(
-    request: TreeRequest, typed: str, ref: str | None, subdir: str | None, choose: Chooser | None
+    request: TreeRequest, address: Address, ref: str | None, subdir: str | None, choose: Chooser | None
 ) -> dict[str, Settings]:
-    """An entry for each package that was chosen, named after the repository's owner."""
-    url = without_credentials(check_git_url(typed)).rstrip("/")
+    """An entry for each package that was chosen, named after the repository's owner; or one wildcard for all."""
     repositories = request.workspace.sources.repositories
-    repositories.typed[url] = typed
+    remote = repositories.remote(address.url)
+    url = remote.url
+    if address.name and not request.names.only:
+        request = replace(request, names=replace(request.names, only=[address.name]))
+    ref, subdir = remote.locate(address, ref, subdir)
     ref = None if ref == "HEAD" else ref or _ref_so_far(request, url)
-    checkout = repositories.checkout(url, ref)
-    owner = slugify(["", *re.split("[/:]+", url)][-2]) or "git"
+    snapshot = repositories.snapshot(url, ref)
+    tree = snapshot.tree
+    owner = _owner(url)
     path = check_inner_path(subdir or ".")
-    found = [
-        package
-        for package in _found(request, checkout.tree, path, owner)
-        if request.names.allows(package.name)
-    ]
-    if len(found) > 1 and not request.names.only and not request.names.exclude:
+    names = request.names
+    # Reading only the packages that are named spares fetching the others.
+    found = (
+        tree.called(names.exact_names, path, owner) if len(names.exact_names) == len(names.only) > 0 else []
+    )
+    if not found or len(found) < len(names.exact_names):
+        found = _found(request, tree, path, owner)
+        for warning in left_out(tree.items(path)):
+            terminal.warn(warning)
+    wanted = [package for package in found if names.allows(package.name)]
+    takes_all = list(names.only) == ["*"] or (names.exclude and not names.only)
+    if len(wanted) > 1 and not names.only and not takes_all:
         if not choose:
-            names = ", ".join(short_name(package.name) for package in found)
-            first = short_name(found[0].name)
+            listed = ", ".join(short_name(package.name) for package in wanted)
+            first = short_name(wanted[0].name)
             hint = f"choose with `--only {first}`, which you can repeat, or take all with `--only '*'`"
-            raise Invalid(f"{url} holds {len(found)} packages: {names}", hint=hint, code="ambiguous")
-        found = list(choose(found))
-    entries: dict[str, Settings] = {}
-    for package in _usable(request, checkout.tree, found):
-        settings: Settings = {"git": url, "subdir": checkout.subdir_of(package.location), "ref": ref}
-        entries |= _entry(request, package.name, settings, is_alone=len(found) == 1)
-    withheld = [message for package in found for message in package.withheld]
-    for warning in (*left_out(checkout.tree.items(path)), *withheld):
+            raise Invalid(f"{url} holds {len(wanted)} packages: {listed}", hint=hint, code="ambiguous")
+        wanted = list(choose(wanted))
+    for warning in (message for package in wanted for message in package.withheld):
         terminal.warn(warning)
+    if takes_all and not request.alias and not any(package.item.is_named for package in found):
+        settings: Settings = {"git": url, "subdir": None if path == "." else path, "ref": ref}
+        namespace = _repository_namespace(request, owner, settings)
+        exclude(
+            request.files,
+            [f"{namespace}/{short_name(package.name)}" for package in found if package not in wanted],
+        )
+        _say_changes(tree, wanted, {package.name for package in found if package not in wanted})
+        return {f"{namespace}/*": settings}
+    entries: dict[str, Settings] = {}
+    for package in _usable(request, tree, wanted):
+        settings = {"git": url, "subdir": snapshot.subdir_of(package.location), "ref": ref}
+        entries |= _entry(request, package.name, settings, is_alone=len(wanted) == 1)
     return entries
+
+
+def _owner(url: str) -> str:
+    """The part of an address before the repository's name. Azure DevOps has `_git` between the two."""
+    return (
+        slugify(["", *(part for part in re.split("[/:]+", url) if part != "_git")][-2].rpartition("@")[2])
+        or "git"
+    )
+
+
+def _repository_namespace(request: TreeRequest, owner: str, settings: Settings) -> str:
+    """The namespace for all of a repository's packages: its owner, unless another source has a package there."""
+    url, subdir = str(settings["git"]), settings["subdir"]
+    name = slugify(re.split("[/:]", url.removesuffix(".git"))[-1])
+    files = request.workspace.files
+    taken = {
+        namespace_of(package.name) for own in files for package in own.lock.packages if package.git != url
+    }
+    taken |= {
+        namespace_of(pattern)
+        for own in files
+        for pattern, entry in own.project.dependencies.items()
+        if entry.git != url or (is_wildcard(pattern) and entry.subdir != subdir)
+    }
+    for namespace in (owner, slugify(f"{owner}-{name}"), slugify(f"{owner}-{name}-{subdir or ''}")):
+        if namespace not in taken:
+            return namespace
+    raise Conflict(f"no namespace is free for {url}", hint="name the packages that you want with --only")
 
 
 def exclude(files: AnyFiles, names: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""`update --latest`: raising the ranges in a project file to the newest versions."""
+"""`update --latest`: raising the ranges and tags in a project file to the newest versions."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,6 +6,7 @@ from skillsync.client.required_packages import RequiredPackage
 from skillsync.project import editing
 from skillsync.project.workspace import AnyFiles
 from skillsync_schemas import versions
+from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.names import is_wildcard, namespace_of
 
 
@@ -29,7 +30,9 @@ def relock_beyond_ranges(
         if wider:
             opened[pattern] = " || ".join(wider)
     _set_ranges(files, opened)
+    held = _raise_tags(files, upgrade)
     files.relock(upgrade)
+    files.failures |= held
     # The range is written from what was chosen, because another package may rule out the newest.
     locked = {each.name: each.version for each in files.lock.packages}
     settled = {}
@@ -41,6 +44,23 @@ def relock_beyond_ranges(
         )
     _set_ranges(files, settled)
     files.confirm_lock()
+
+
+def _raise_tags(files: AnyFiles, upgrade: Collection[str]) -> dict[str, SkillsyncError]:
+    """Move each entry that follows a release's tag to the newest one. Returns the reason for each that cannot go."""
+    held = {}
+    raised_tags: dict[str, editing.Settings] = {}
+    for pattern, entry in files.project.dependencies.items():
+        if entry.git and entry.ref and (names := _covered(files, pattern)) and {pattern, *names} & {*upgrade}:
+            locker = files.git_locker()
+            try:
+                if tag := locker.repositories.refs(entry.git).newer_tag(entry.ref):
+                    locker.read(pattern, locker.repositories.snapshot(entry.git, tag))
+                    raised_tags[pattern] = {"ref": tag}
+            except SkillsyncError as error:
+                held[names[0]] = error
+    files.edit(editing.set_dependencies(files.data, raised_tags))
+    return held
 
 
 def _covered(files: AnyFiles, pattern: str) -> list[str]:

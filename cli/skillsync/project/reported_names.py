@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from skillsync.client.usage_reports import ProjectNames
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.scope import Scope
 from skillsync_core.project_patterns import PERSONAL_PROJECT
 from skillsync_schemas.urls import without_credentials

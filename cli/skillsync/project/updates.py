@@ -44,13 +44,15 @@ def find_outdated(
     for files in workspace.files:
         current = {package.name: package for package in files.lock.packages}
         index = files.version_index()
-        files.relock_under_same_names({*files.project.dependencies, *current}, index)
+        files.relock_under_same_names({*files.project.dependencies, *current}, index, is_preview=True)
         if files is workspace.shared:
             requiring.bring_in(workspace, required)
         wanted = {package.name: package for package in files.lock.packages}
         for name in sorted((current.keys() | wanted.keys()) - files.failures.keys()):
             if (wanted.get(name) or current[name]).git:
-                row = _behind_its_ref(name, current.get(name), wanted.get(name))
+                row = _behind_its_ref(
+                    name, current.get(name), wanted.get(name), _tags(workspace, files, name)
+                )
             else:
                 row = _behind_its_registry(name, current.get(name), wanted.get(name), index)
                 row = row and replace(row, held_by=_held_by(row, index.published(name), files, required))
@@ -77,16 +79,34 @@ def _held_by(
     return "requirement" if is_at_its_limit else None
 
 
-def _behind_its_ref(
-    name: str, current: LockedPackage | None, wanted: LockedPackage | None
-) -> Outdated | None:
-    """The row of a package from git, with commits in place of versions, unless its content is the same."""
-    if current and wanted and current.digest == wanted.digest:
+def _tags(workspace: Workspace, files: AnyFiles, name: str) -> tuple[str, str] | None:
+    """The release's tag that a package from git follows, and a newer one, if there is one."""
+    entry = files.project.entry_for(name)
+    if not entry or not entry.git or not entry.ref:
         return None
+    newer = workspace.sources.repositories.refs(entry.git).newer_tag(entry.ref)
+    return (entry.ref, newer) if newer else None
+
+
+def _behind_its_ref(
+    name: str, current: LockedPackage | None, wanted: LockedPackage | None, tags: tuple[str, str] | None
+) -> Outdated | None:
+    """The row of a package from git, with commits or tags in place of versions."""
+    if current and wanted and (current.digest, current.subdir) == (wanted.digest, wanted.subdir):
+        return Outdated(name, tags[0], tags[0], tags[1], "") if tags else None
     before, after = (
         package.commit[:7] if package and package.commit else None for package in (current, wanted)
     )
-    return Outdated(name, before, after, after, "" if current else "new")
+    state = (
+        "new"
+        if not current
+        else "removed"
+        if not wanted
+        else "moved"
+        if current.subdir != wanted.subdir
+        else ""
+    )
+    return Outdated(name, before, after, tags[1] if tags else after, state)
 
 
 def _behind_its_registry(

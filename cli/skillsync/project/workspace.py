@@ -9,7 +9,7 @@ from skillsync.client.connection import Connection
 from skillsync.client.notices import fetch_notices
 from skillsync.client.usage_reports import ProjectNames
 from skillsync.files import read_if_present
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.project import editing
 from skillsync.project.files import ProjectFiles
 from skillsync.project.reported_names import project_names

@@ -1,5 +1,6 @@
 """This machine's cache: archives by content digest, which are verified whenever they are read."""
 
+import hashlib
 import io
 import os
 import time
@@ -12,10 +13,12 @@ from platformdirs import user_cache_path
 from skillsync.files import read_file, remove_file, write_atomically
 from skillsync.sources.base import Pin
 from skillsync_core.package import Package
+from skillsync_schemas import __version__
 from skillsync_schemas.errors import SkillsyncError
 
 ARCHIVES = "archives-v1"
 RESULTS = "evals-v1"
+NOTES = "notes-v1"
 
 
 def cache_root() -> Path:
@@ -26,12 +29,26 @@ def prune(unused_days: float) -> tuple[int, int]:
     """Delete what no command has used for so long; return how many files and bytes that was."""
     cutoff = time.time() - unused_days * 86_400
     sizes = []
-    for path in [path for folder in (ARCHIVES, RESULTS) for path in (cache_root() / folder).glob("*")]:
+    for path in [path for folder in (ARCHIVES, RESULTS, NOTES) for path in (cache_root() / folder).glob("*")]:
         with suppress(FileNotFoundError):
             if (info := path.stat()).st_mtime <= cutoff:
                 remove_file(path)
                 sizes.append(info.st_size)
     return len(sizes), sum(sizes)
+
+
+def note(fact: str) -> None:
+    """Remember a fact that took a download to learn, and that cannot change."""
+    with suppress(OSError):
+        write_atomically(_note_of(fact), b"", durable=False)
+
+
+def is_noted(fact: str) -> bool:
+    return _note_of(fact).exists()
+
+
+def _note_of(fact: str) -> Path:
+    return cache_root() / NOTES / hashlib.sha256(f"{__version__} {fact}".encode()).hexdigest()
 
 
 class ArchiveCache:

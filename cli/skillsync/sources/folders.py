@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.scope import Scope, is_plain_key
 from skillsync.sources.base import APin
-from skillsync.sources.host import FetchedHost, LocalHost
+from skillsync.sources.host import CommittedHost, LocalHost
 from skillsync.sources.trees import Tree, TreePackage
 from skillsync.state.receipt import Receipt
 from skillsync_core.reading.gate import Bounds
@@ -59,7 +59,7 @@ class FolderSource:
             try:
                 return next(
                     iter(
-                        Tree(root, Reader(Bounds(FetchedHost(), root.resolve())), str, is_own=True).read(
+                        Tree(root, Reader(Bounds(CommittedHost(), root.resolve())), str, is_own=True).read(
                             name, path
                         )
                     ),

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from skillsync.files import file_identity, read_file
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.managed_files.block import Block
 from skillsync.output import terminal
 from skillsync.scope import CHECKSUMS_FOLDER, LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
@@ -20,8 +20,8 @@ from skillsync_schemas.formats.lock import Lock
 from skillsync_schemas.formats.project import ProjectFile
 
 
-class FetchedHost(Host):
-    """For a repository that was just fetched. Git tracks all of it, and it must read the same on every machine."""
+class CommittedHost(Host):
+    """For the files of one commit. Git tracks all of them, and they must read the same on every machine."""
 
     def installed_in(self, folder: Path) -> set[Path]:
         """An MCP server's place is its file's, and then its name."""
@@ -43,7 +43,7 @@ class FetchedHost(Host):
         yield from _guessed_from_lock(folder)
 
 
-class LocalHost(FetchedHost):
+class LocalHost(CommittedHost):
     """For the user's own folders."""
 
     def __init__(self, receipt_of: Callable[[Scope], Receipt] = Receipt.load) -> None:

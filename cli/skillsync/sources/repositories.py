@@ -1,98 +1,128 @@
-"""Git repositories as a source of packages. Each commit is fetched once in a command, into a temporary folder."""
+"""Git repositories as a source of packages. Each is asked once in a command, and each commit is fetched once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from skillsync.git_command import GitFailed, fetched, git
+from skillsync.git.process import GitFailed
+from skillsync.git.refs import Refs
+from skillsync.git.remote import Remote
+from skillsync.git.settings import Access
 from skillsync.sources.base import APin, Pin
-from skillsync.sources.host import FetchedHost
+from skillsync.sources.fetched import check_out
 from skillsync.sources.trees import Tree
 from skillsync_core.package import Package
-from skillsync_core.reading.gate import Bounds
 from skillsync_core.reading.reader import Reader
 from skillsync_schemas.errors import NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import pack
 
+Answer = TypeVar("Answer")
+
 
 @dataclass(frozen=True)
-class Checkout:
-    """One commit of a repository, on disk."""
+class Snapshot:
+    """One commit of a repository, as a tree of packages."""
 
     commit: str
     tree: Tree
 
     def subdir_of(self, location: Path) -> str | None:
-        return None if location == self.tree.root else location.relative_to(self.tree.root).as_posix()
-
-
-def parse_modes(folder: Path, listing: str) -> dict[Path, int]:
-    """The mode of each file in a checkout, from the output of `git ls-tree -r -z`."""
-    entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
-    return {folder / path: int(about.split()[0], 8) for about, _, path in entries}
+        return None if location == self.tree.root else self.tree.path_of(location)
 
 
 class RepositorySource:
     """The git repositories that one command reads."""
 
-    def __init__(self, cleanup: ExitStack, *, offline: bool) -> None:
+    def __init__(self, access: Access, cleanup: ExitStack, *, offline: bool) -> None:
+        self._access = access
         self._cleanup = cleanup
         self._offline = offline
-        self._checkouts: dict[tuple[str, str | None], Checkout | SkillsyncError] = {}
-        self.typed: dict[str, str] = {}
-        """By stored address: the one that the user typed, whose credentials serve this command only."""
+        self._remotes: dict[str, Remote] = {}
+        self._snapshots: dict[tuple[str, str | None], Snapshot] = {}
+        self._failures: dict[str, GitFailed] = {}
+        """By address, so that a dead server is waited for once."""
 
-    def checkout(self, url: str, ref: str | None) -> Checkout:
-        if (url, ref) not in self._checkouts:
-            try:
-                checkout = self._checkouts[url, ref] = self._fetch(url, ref)
-                self._checkouts[url, checkout.commit] = checkout
-            except SkillsyncError as error:
-                self._checkouts[url, ref] = error
-        if isinstance(result := self._checkouts[url, ref], SkillsyncError):
-            raise result
-        return result
-
-    def _fetch(self, url: str, ref: str | None) -> Checkout:
+    def remote(self, typed: str) -> Remote:
+        """The repository at an address. Credentials in it serve for the rest of this command."""
+        remote = Remote(typed, self._access, self._cleanup)
         if self._offline:
-            message = f"this needs {url}, and --offline is on"
+            message = f"this needs {remote.url}, and --offline is on"
             raise SkillsyncError(message, hint="run it once without --offline", code="offline")
-        folder = self._cleanup.enter_context(fetched(self.typed.get(url, url), ref))
+        return self._remotes.setdefault(remote.url, remote)
 
-        def show(location: Path) -> str:
-            return url if location == folder else f"{location.relative_to(folder).as_posix()} in {url}"
+    def refs(self, url: str) -> Refs:
+        return self._ask(url, lambda remote: remote.refs)
 
-        modes = parse_modes(folder, git(folder, "ls-tree", "-r", "-z", "HEAD"))
-        tree = Tree(folder, Reader(Bounds(FetchedHost(), folder, modes), links_siblings=True), show)
-        return Checkout(git(folder, "rev-parse", "HEAD"), tree)
+    def snapshot(self, url: str, ref: str | None) -> Snapshot:
+        if (url, ref) not in self._snapshots:
+            snapshot = self._snapshots[url, ref] = self._ask(url, partial(_fetch, ref=ref))
+            self._snapshots[url, snapshot.commit] = snapshot
+        return self._snapshots[url, ref]
+
+    def has_commit(self, url: str, commit: str) -> bool:
+        """Whether the server still gives this commit, as it may not after a force-push."""
+        with suppress(NotFound):
+            return commit in self.refs(url).commits.values() or bool(self.snapshot(url, commit))
+        return False
 
     def download(self, pins: Sequence[APin]) -> Iterator[tuple[APin, bytes | SkillsyncError]]:
+        by_commit = defaultdict(list)
         for pin in pins:
+            by_commit[pin.source.git, pin.source.commit].append(pin)
+        for (url, commit), alike in by_commit.items():
             try:
-                yield pin, pack(self._package(pin).files)
+                tree = self.snapshot(url or "", commit).tree
+                tree.expect(pin.source.subdir or "." for pin in alike)
             except SkillsyncError as error:
-                yield pin, error
+                yield from ((pin, _for_pin(error, pin)) for pin in alike)
+                continue
+            for pin in alike:
+                try:
+                    yield pin, pack(_package(tree, pin).files)
+                except SkillsyncError as error:
+                    yield pin, error
 
-    def _package(self, pin: Pin) -> Package:
-        tree = self._locked_checkout(pin).tree
-        package = _read_locked(tree, pin)
-        if package.digest != pin.digest and package.manifest.dependencies:
-            # A lock may be of the skill with copies of the siblings' files that it links to.
-            package = _read_locked(tree.with_copies, pin)
-        return package
+    def _ask(self, url: str, question: Callable[[Remote], Answer]) -> Answer:
+        if url not in self._failures:
+            try:
+                return question(self.remote(url))
+            except GitFailed as error:
+                self._failures[url] = error
+        raise self._failures[url]
 
-    def _locked_checkout(self, pin: Pin) -> Checkout:
-        url = pin.source.git or ""
-        try:
-            return self.checkout(url, pin.source.commit)
-        except GitFailed:
-            self.checkout(url, None)  # which names the cause if the whole repository is out of reach
-            raise NotFound(
-                f"{url} no longer has the locked commit {(pin.source.commit or '')[:7]}, as after a force-push",
-                hint=f"`skillsync update {pin.name}` locks the commit that its ref has now",
-                code="commit-gone",
-            ) from None
+
+def _for_pin(error: SkillsyncError, pin: Pin) -> SkillsyncError:
+    """The reason why a pin's commit cannot be had."""
+    if error.code != "bad-ref":
+        return error
+    return NotFound(
+        f"{pin.source.git} no longer has the locked commit {(pin.source.commit or '')[:7]}, as after a force-push",
+        hint=f"`skillsync update {pin.name}` locks the commit that its ref has now",
+        code="commit-gone",
+    )
+
+
+def _fetch(remote: Remote, ref: str | None) -> Snapshot:
+    checkout, bounds = check_out(remote, ref, opens_zips=False)
+    folder = checkout.folder
+
+    def show(location: Path) -> str:
+        return (
+            remote.url if location == folder else f"{location.relative_to(folder).as_posix()} in {remote.url}"
+        )
+
+    return Snapshot(checkout.commit, Tree(folder, Reader(bounds, links_siblings=True), show))
+
+
+def _package(tree: Tree, pin: Pin) -> Package:
+    package = _read_locked(tree, pin)
+    # A lock may be of the skill with copies of the siblings' files that it links to.
+    is_other_form = package.digest != pin.digest and package.manifest.dependencies
+    return _read_locked(tree.with_copies, pin) if is_other_form else package
 
 
 def _read_locked(tree: Tree, pin: Pin) -> Package:

@@ -54,9 +54,12 @@ class ProjectSources:
 
     @cached_property
     def repositories(self) -> "RepositorySource":
+        from skillsync.git.settings import Access
         from skillsync.sources.repositories import RepositorySource
 
-        return RepositorySource(self.cleanup, offline=self._connection.offline)
+        return RepositorySource(
+            Access(self._scope.repository), self.cleanup, offline=self._connection.offline
+        )
 
     def _of(self, source: PackageSource) -> Source:
         if source.path:

@@ -95,6 +95,17 @@ class Tree:
         """All that could be a package at or below a path."""
         return self._items_at(Path(os.path.normpath(self.root / path)))
 
+    def called(self, names: Collection[str], path: str, namespace: str) -> list[TreePackage]:
+        """The packages below a path that have these names and are in places of those names. No other is read."""
+        top = Path(os.path.normpath(self.root / path))
+        found = self._search(top, is_outline=True)
+        items = [item for item in found if item.is_taken and item.likely_name in names and not item.part]
+        return [package for package in self.packages(items, namespace) if short_name(package.name) in names]
+
+    def expect(self, paths: Iterable[str]) -> None:
+        """Have the packages at these paths fetched together."""
+        self.reader.bounds.host.expect(self.root / path for path in paths)
+
     def read(self, pattern: str, path: str) -> list[TreePackage]:
         """What a dependency stands for: the package at a path, or for a wildcard all that are below it."""
         items = self.items(path)
@@ -110,6 +121,8 @@ class Tree:
 
     def packages(self, items: Iterable[Item], namespace: str) -> list[TreePackage]:
         """These items in one namespace, with one package for each name."""
+        items = list(items)
+        self.reader.bounds.host.expect(item.location for item in items if not item.error)
         by_name = defaultdict(list)
         for item in items:
             package = self._package(item, namespace)
@@ -149,7 +162,7 @@ class Tree:
                 chosen[package.name] = replace(package, dependencies=dependencies)
         return list(chosen.values())
 
-    def _search(self, top: Path) -> list[Item]:
+    def _search(self, top: Path, *, is_outline: bool = False) -> list[Item]:
         if not self._is_inside(top):
             raise OutsideRepository(f"{self.show(top)} leads out of the repository", hint=self._outside_hint)
         try:
@@ -157,6 +170,7 @@ class Tree:
                 top,
                 self.path_of(top),
                 is_collection=self.is_own and top != self.root,
+                is_outline=is_outline,
             )
         except NotFound:
             hint = "correct the path, or remove the dependency"

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from skillsync.files import read_if_present, remove_file, write_atomically
-from skillsync.git_command import GitFailed, git
+from skillsync.git.process import GitFailed, git
 from skillsync_schemas.errors import Conflict
 
 HOOKS = ("post-checkout", "post-merge", "post-rewrite")

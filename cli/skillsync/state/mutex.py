@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from skillsync.files import write_atomically
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.output import terminal
 from skillsync.scope import OutsideProject, Scope
 from skillsync.state.journal import recover

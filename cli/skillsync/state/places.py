@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Protocol
 
 from skillsync.files import file_identity
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.scope import CHECKSUMS_FOLDER, STATE_FOLDER, OutsideProject, Scope
 from skillsync.state.receipt import Artifact
 from skillsync_core.adapters.catalog import (

@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 from pydantic import StringConstraints
 
 from skillsync.files import read_if_present, remove_file, remove_tree, rename, write_atomically
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.managed_files.exclude_file import has_section, set_excluded
 from skillsync.scope import PROJECT_FILES, Scope
 from skillsync.state import backups

@@ -1,6 +1,6 @@
 """Deciding whether a committed file is the repository's own, and so must stay when its package is removed."""
 
-from skillsync.git_history import GitHistory
+from skillsync.git.history import GitHistory
 from skillsync.managed_files import open_shared
 from skillsync.state.receipt import Artifact, Fingerprint, PackagePin
 from skillsync.sync.disk import Disk

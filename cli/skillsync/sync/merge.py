@@ -1,13 +1,12 @@
 """Three-way merges, done by `git merge-file` so that they match what people know."""
 
 import re
-import shutil
-import subprocess
 import tempfile
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
 
+from skillsync.git.process import has_git, run
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.text import is_binary
 
@@ -58,17 +57,14 @@ def with_line_endings_of(sample: bytes, text: bytes) -> bytes:
 
 def _merge_file(base: bytes, mine: bytes, theirs: bytes, *options: str) -> tuple[bytes, bool]:
     """Git's output, and whether it is free of conflicts."""
-    git = shutil.which("git")
-    if not git:
+    if not has_git():
         raise SkillsyncError("merging your edit needs git, which is not on the PATH", hint="install git")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name, data in (("mine", mine), ("base", base), ("theirs", theirs)):
             Path(folder, name).write_bytes(with_lf(data))
         # The markers are parsed, so their style must not follow the user's settings.
-        command = [git, "-c", "merge.conflictStyle=merge", "merge-file", "--stdout", *_LABELS, *options]
-        result = subprocess.run(
-            [*command, "mine", "base", "theirs"], cwd=folder, capture_output=True, check=False
-        )
+        command = ["-c", "merge.conflictStyle=merge", "merge-file", "--stdout", *_LABELS, *options]
+        result = run(folder, *command, "mine", "base", "theirs")
     if not 0 <= result.returncode <= 127:  # up to there, it is the number of conflicts
         raise SkillsyncError(f"git cannot merge your edit: {result.stderr.decode(errors='replace').strip()}")
     return result.stdout, not result.returncode

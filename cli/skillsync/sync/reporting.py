@@ -32,6 +32,7 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
         *plan.warnings,
         *dict.fromkeys(inputs.selection.warnings),
         *inputs.selection.unmet_ranges(),
+        *_moves_in_repositories(workspace),
         *(missing_from_commits(workspace, inputs.selection, plan.receipt) if inputs.options.explain else ()),
         *_new_abilities(workspace.store, inputs.receipt, plan),
         *inputs.recalls.warnings,
@@ -69,6 +70,18 @@ def _with_requirement(outcome: Outcome, required: str | None) -> Outcome:
         return outcome
     at = "" if required == "*" else f", at {required}"
     return replace(outcome, notes=[*outcome.notes, f"the registry requires it of this project{at}"])
+
+
+def _moves_in_repositories(workspace: Workspace) -> Iterator[str]:
+    """A warning for each package from git that this command has followed to another folder."""
+    for files in (files for files in workspace.files if files.is_relocked):
+        before = {
+            package.name: package for lock in files.earlier_locks for package in lock.packages if package.git
+        }
+        for package in files.lock.packages:
+            if (old := before.get(package.name)) and old.git == package.git and old.subdir != package.subdir:
+                places = " to ".join(subdir or "the top" for subdir in (old.subdir, package.subdir))
+                yield f"{package.name} has moved from {places} in {package.git}"
 
 
 def _conflict_markers(workspace: Workspace, plan: Plan) -> Iterator[str]:

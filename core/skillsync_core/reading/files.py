@@ -80,6 +80,8 @@ class FolderReader:
 
     def _read_folder(self, folder: Path, prefix: str, rules: IgnoreRules, above: tuple[Path, ...]) -> None:
         self.gate.host.watch(folder)
+        if len(above) == 1 or not folder.is_relative_to(above[-2]):
+            self.gate.host.expect([folder])
         self.gate.host.require_checked_out(folder)
         if git_content.is_absent_submodule(folder):
             raise git_content.absent_submodule(prefix or folder.name)

@@ -61,6 +61,8 @@ class Bounds:
     """In a fetched repository: the mode that git records for each file, which Windows does not keep."""
     is_shared: bool = True
     """False if what is read stays with this user, who may then have what git ignores."""
+    opens_zips: bool = True
+    """False where each `.zip` would have to be downloaded to see whether it holds a package."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,7 @@ class Gate:
             return "to your agent's own settings or records, which may be private"
         if is_named_below(shared, target):
             return f"to something that a {IGNORE_FILE} names"
+        self.host.watch(target)
         return "to a private key" if _is_private_key(target) else None
 
     @cached_property

@@ -9,10 +9,10 @@ from skillsync_core.reading.host import real_path, repository_of
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.limits import check_package_size
 
-_LONGEST_POINTER = 1_024
+LONGEST_POINTER = 1_024
 _LFS_POINTER = re.compile(
     rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:ext-[^\n]*+\n)*+"
-    rb"oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
+    rb"oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*"
 )
 _ANNEX_POINTER = re.compile(rb"(?:/|(?:\.\./)*+\.git/)annex/objects/\S+\s*")
 _RELATIVE_PATH = re.compile(r"[\w.][\w./ @+-]*")
@@ -21,7 +21,7 @@ _SUBMODULE_PATH = re.compile(r"^[ \t]*+path[ \t]*+=(.*)", re.MULTILINE)
 
 def real_content(data: bytes, shown: str, file: Path | None = None) -> bytes:
     """The content that a pointer of LFS or git-annex stands for. Any other data is returned as it is."""
-    if len(data) > _LONGEST_POINTER:
+    if len(data) > LONGEST_POINTER:
         return data
     if _ANNEX_POINTER.fullmatch(data):
         raise _not_in_annex(shown)
@@ -36,9 +36,14 @@ def real_content(data: bytes, shown: str, file: Path | None = None) -> bytes:
                 return content
     raise Invalid(
         f"{shown} is a Git LFS pointer, and its content is not here",
-        hint="install Git LFS and run `git lfs install`; in a clone, then run `git lfs pull`",
+        hint="install Git LFS, and check that the server has the file; in a clone, then run `git lfs pull`",
         code="content-missing",
     )
+
+
+def lfs_size(data: bytes) -> int | None:
+    """The size of the content, if the data is an LFS pointer."""
+    return int(pointer[2]) if (pointer := _LFS_POINTER.fullmatch(data)) else None
 
 
 def is_annexed(link: Path, shown: str) -> bool:
@@ -85,7 +90,7 @@ def text_link_target(file: Path) -> Path | None:
 
     Such a file holds a path that exists and nothing else, not even a final newline.
     """
-    if not os.path.isfile(file) or file.stat().st_size > _LONGEST_POINTER:
+    if not os.path.isfile(file) or file.stat().st_size > LONGEST_POINTER:
         return None
     text = file.read_bytes().decode(errors="replace")
     is_alike = bool(file.suffix) and text.endswith(file.suffix)

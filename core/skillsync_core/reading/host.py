@@ -2,11 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from skillsync_schemas.errors import Invalid
+
+Found = TypeVar("Found")
 
 
 class NotCheckedOut(Invalid):
@@ -55,7 +58,7 @@ def _comparable(place: Path) -> str:
 
 
 class Host:
-    """A machine with no git and no skillsync. The client's subclass answers the first four methods for a real one.
+    """A machine with no git and no skillsync. The client's subclasses answer for a real one.
 
     Every place is given with its links followed.
     """
@@ -79,6 +82,13 @@ class Host:
 
     def watch(self, place: Path) -> None:
         """Is told of each place that could change what is read, before it is looked at."""
+
+    def expect(self, places: Iterable[Path]) -> None:
+        """Is told of files and folders that are about to be read whole."""
+
+    def gather(self, search: Callable[[], Found], *, is_outline: bool) -> Found:
+        """Run a search. One that `is_outline` may go by the names of files alone."""
+        return search()
 
     def is_ignored(self, place: Path, top: Path | None) -> bool:
         """Whether git ignores a place and does not track it. Checkouts around the one at `top` have no say."""

@@ -200,6 +200,7 @@ class Includer:
             raise git_content.absent_submodule(folder.name)
         rules = ignore_rules(b"")
         self.gate.host.watch(folder)
+        self.gate.host.expect([folder])
         for child in sorted(folder.iterdir()):
             target = real_path(child)
             if rules.reason(child.name) or is_our_output(target, self.gate):

@@ -47,7 +47,7 @@ class Manifest(NamedTuple):
 
 
 @cache
-def _manifest_paths() -> dict[str, Target]:
+def manifest_paths() -> dict[str, Target]:
     return {
         path: target for target in built_in_targets() if target.plugin for path in target.plugin.manifests
     }
@@ -65,12 +65,12 @@ class Plugin:
         if (
             (folder / "plugin.json")
             .as_posix()
-            .endswith(tuple(f"/{path}" for path in _manifest_paths() if "/" in path))
+            .endswith(tuple(f"/{path}" for path in manifest_paths() if "/" in path))
         ):
             return None  # it holds the manifest of the plugin around it
         manifests = tuple(
             Manifest(folder / path, vendor)
-            for path, vendor in _manifest_paths().items()
+            for path, vendor in manifest_paths().items()
             if os.path.isfile(file := os.path.join(folder, path)) and not os.path.islink(file)
         )
         return cls(folder, manifests) if manifests else None

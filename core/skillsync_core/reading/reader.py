@@ -20,7 +20,7 @@ from skillsync_core.reading.plugins import Plugin
 from skillsync_core.reading.reference_targets import TargetFinder
 from skillsync_core.reading.search import MAX_LEVELS, Search, is_internal
 from skillsync_core.reading.uploads import ZIP_SUFFIXES, authored_files_from_bytes
-from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError, as_failure
+from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError, TooLarge, as_failure
 from skillsync_schemas.formats.archive import check_archive_size
 from skillsync_schemas.formats.manifest import ENTRY_FILES
 from skillsync_schemas.names import short_name, slugify
@@ -51,12 +51,13 @@ class Reader:
         is_named: bool = True,
         is_collection: bool = False,
         levels: int = MAX_LEVELS,
+        is_outline: bool = False,
     ) -> list[Item]:
         """All that could be a package at or below a path, which messages call `label`.
 
         What is at a path that `is_named` by the user is taken, whatever its place. In a folder that `is_collection`,
         plain Markdown is a rule even if the folder is the top of a repository.
-        Only so many `levels` of folders are entered.
+        Only so many `levels` of folders are entered. An outline may lack what only the files' content shows.
         """
         top = Path(os.path.abspath(path))
         file, _, part = top.name.rpartition("#")
@@ -67,8 +68,18 @@ class Reader:
             raise NotFound(f"{label} does not exist")
         if marks_package(top.name) and top.is_file() and not places.loaded_as(top, None):
             top, label = top.parent, label.rpartition("/")[0] or "."
-        search = Search(self.bounds, top, self.warnings, levels)
-        found = search.run(label, is_named=is_named, is_collection=is_collection)
+
+        def search() -> tuple[list[Item], list[str]]:
+            warnings: list[str] = []
+            items = Search(self.bounds, top, warnings, levels).run(
+                label, is_named=is_named, is_collection=is_collection
+            )
+            return items, warnings
+
+        found, warnings = self.bounds.host.gather(search, is_outline=is_outline)
+        if is_outline:
+            return found
+        self.warnings += warnings
         return sorted(
             (part for item in found for part in self._unzipped(item)), key=lambda item: item.location
         )
@@ -98,10 +109,12 @@ class Reader:
     def _read_place(self, item: Item) -> AuthoredFiles:
         place = item.location
         real = real_path(place)
+        self.bounds.host.watch(real)
         self.bounds.host.require_checked_out(real)
         if place.is_dir():
             return self._read_folder(place.name, Gate(real, self.bounds))
         gate = Gate(link_target(place, self.bounds.git_modes) or real, self.bounds)
+        self.bounds.host.watch(gate.package)
         if not gate.package.is_file():
             raise Invalid(f"{place.name} is no regular file, or is a link to nothing", code="bad-path")
         plugin = item.plugin or Plugin.around(place.parent)
@@ -146,11 +159,11 @@ class Reader:
         """The files of the skill in a folder, if it is not internal and is installed under that folder's name."""
         if folder not in self._sibling_files:
             try:
-                is_skill = (folder / "SKILL.md").is_file() and not is_internal(folder)
+                is_skill = (folder / "SKILL.md").is_file() and not is_internal(folder, self.bounds.host)
                 files = self._own_files(Gate(folder, self.bounds)).files if is_skill else {}
                 package = build_draft(AuthoredFiles(folder.name, files), "any").package
                 self._sibling_files[folder] = files if short_name(package.name) == folder.name else ()
-            except (SkillsyncError, OSError):
+            except (Invalid, TooLarge, OSError):
                 self._sibling_files[folder] = ()
         return self._sibling_files[folder]
 

@@ -99,11 +99,11 @@ class TargetFinder:
             if reference.form == Form.INCLUDE:
                 raise Unavailable("it leads out of the repository")
             return None
+        self.gate.host.watch(place)
         if os.path.isdir(target):
             if reference.form != Form.LINK and self.is_apart(target) and reference.path.startswith("../"):
                 raise Unavailable("it is a folder outside the package, so name the files that are needed")
             return None
-        self.gate.host.watch(place)
         self.gate.host.require_checked_out(target)
         if is_our_output(target, self.gate):
             return None

@@ -35,6 +35,7 @@ def read_scripts(gate: Gate, settings: str) -> FolderReader:
     searched: set[str] = set()
     while pending := [path for path in dict.fromkeys(pending) if path not in asked]:
         asked.update(pending)
+        gate.host.expect(root / path for path in pending)
         reader.read(pending)
         new = reader.files.keys() - searched
         searched |= new

@@ -14,7 +14,7 @@ from skillsync_core.authoring.draft import marks_package
 from skillsync_core.reading import git_content, places
 from skillsync_core.reading.files import link_target
 from skillsync_core.reading.gate import Bounds, Gate, Privacy
-from skillsync_core.reading.host import holds_home, real_path, repository_of
+from skillsync_core.reading.host import Host, holds_home, real_path, repository_of
 from skillsync_core.reading.items import Aside, Item
 from skillsync_core.reading.plugins import Plugin
 from skillsync_core.reading.settings import is_settings_file, items_in_plugin, items_in_settings
@@ -154,6 +154,7 @@ class Search:
 
     def _link(self, place: Path, target: Path, label: str, zone: _Zone) -> Iterator[Item]:
         link = real_path(place.parent) / place.name
+        self.bounds.host.watch(target)
         is_folder = os.path.isdir(target) or bool(self.bounds.host.absent_in(target))
         if is_folder and link.is_relative_to(target):
             return
@@ -204,7 +205,9 @@ class Search:
             return
 
         if is_package := self._is_package(folder, files, names, zone):
-            yield from self._item(folder, real, label, zone, Aside.INTERNAL if is_internal(real) else None)
+            yield from self._item(
+                folder, real, label, zone, Aside.INTERNAL if is_internal(real, host) else None
+            )
             # A repository that is one skill may have more where they usually are. Any other package owns all in it.
             if folder.name != "skills" and ".git" not in entries:
                 return
@@ -229,7 +232,6 @@ class Search:
             elif name in JUNK or name == ".skillsync-work":
                 continue
             elif target := self._target(child, entries.get(name), inner):
-                host.watch(child)
                 self._links.append((child, target, below, inner))
             elif name in files:
                 yield from self._guarded(child, below, inner, self._file(child, real / name, below, inner))
@@ -245,6 +247,7 @@ class Search:
             entry.is_symlink()
             or (entry.is_file() and (place.parent.name == "skills" or self._may_be_package(place, zone)))
         ):
+            self.bounds.host.watch(place)
             return link_target(place, self.bounds.git_modes)
         return None
 
@@ -301,7 +304,7 @@ class Search:
             file.name in places.INSTRUCTIONS
             or ((zone.takes_markdown or self._is_in_named_kind(file)) and places.is_plain_markdown(file.name))
             or places.loaded_as(file, zone.plugin)
-            or file.name.lower().endswith(ZIP_SUFFIXES)
+            or file.name.lower().endswith(ZIP_SUFFIXES if self.bounds.opens_zips else ".skill")
             or is_settings_file(file)
         )
 
@@ -365,9 +368,10 @@ def _is_worktree(folder: Path) -> bool:
     return b"/worktrees/" in (folder / ".git").read_bytes().rpartition(b"/modules/")[2]
 
 
-def is_internal(folder: Path) -> bool:
+def is_internal(folder: Path, host: Host) -> bool:
     """Whether a skill has `metadata.internal`, which other installers also take to mean "not for others"."""
     file = folder / ENTRY_FILES["skill"]
+    host.watch(file)
     with suppress(OSError, Invalid):  # reading the package reports it
         if not file.is_symlink() and file.is_file():
             with file.open("rb") as opened:

@@ -30,7 +30,7 @@ def check_inner_path(text: str) -> str:
 def _check_stored_url(text: str) -> str:
     if without_credentials(text) != text.strip():
         raise Invalid(
-            "a git address in a project must not hold a user name, password or token",
+            "a git address in a project must not hold a password or a token, nor a user name except for ssh",
             hint=f"write {without_credentials(text)}; git gets your credentials from its own settings",
         )
     return check_git_url(text.strip())

@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillsync.files import read_file, write_atomically
+from skillsync.git.process import GitFailed, run, start
 from skillsync.output import terminal
-
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def open_draft(project: Path, draft: Path, versions: Sequence[bytes] | None) -> bool:
@@ -27,7 +26,7 @@ def open_draft(project: Path, draft: Path, versions: Sequence[bytes] | None) -> 
             terminal.warn("no editor was found; set EDITOR, or git's core.editor or merge.tool")
             return False
         return subprocess.call([program, *editor[1:], str(draft)]) == 0
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, GitFailed) as error:
         terminal.warn(f"cannot open {draft.name}: {error}")
         return False
 
@@ -48,8 +47,8 @@ def _run_merge_tool(project: Path, draft: Path, versions: Sequence[bytes]) -> bo
                 given=f"100644 {blob} {stage}\t{draft.name}\n".encode(),
             )
         shutil.copyfile(draft, folder / draft.name)
-        command = ["git", *options, "-c", "core.autocrlf=false", "mergetool", "--no-prompt", draft.name]
-        if subprocess.call(command, cwd=folder, env=_environment(), stdout=2):
+        command = [*options, "-c", "core.autocrlf=false", "mergetool", "--no-prompt", draft.name]
+        if start(folder, *command, stdout=2).wait():
             return False
         write_atomically(draft, read_file(folder / draft.name))
     return True
@@ -57,11 +56,4 @@ def _run_merge_tool(project: Path, draft: Path, versions: Sequence[bytes]) -> bo
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> str:
     """Git's output, which is empty if it fails."""
-    done = subprocess.run(
-        ["git", *arguments], cwd=folder, env=_environment(), input=given, capture_output=True, check=False
-    )
-    return os.fsdecode(done.stdout).strip()
-
-
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return os.fsdecode(run(folder, *arguments, given=given).stdout).strip()

@@ -22,7 +22,7 @@ from skillsync.commands.presenters.inventory import (
 from skillsync.commands.presenters.results import located
 from skillsync.commands.presenters.sync import show_sync
 from skillsync.commands.publishing.refreshing import drop_drafts, run_refresh
-from skillsync.git_command import is_remote
+from skillsync.git.addresses import is_remote
 from skillsync.importing import managing
 from skillsync.importing.choosing import audiences, is_ticked
 from skillsync.importing.inventory import Group

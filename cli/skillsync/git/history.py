@@ -3,27 +3,22 @@
 import io
 import os
 import shlex
-import shutil
-import subprocess
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from skillsync.git.process import has_git, run
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.lock import Lock, LockedPackage
 from skillsync_schemas.formats.project import ProjectFile
 
-# Inside a git hook these name the hook's repository, whatever folder git runs in.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-
 
 class GitHistory:
     """Read-only questions to git. Outside a repository, or without git, nothing is committed.
 
     If git refuses the repository, each question raises an error, since no answer could be trusted.
-    Git is run directly, because loading GitPython takes longer than all of these questions.
     """
 
     def __init__(self, scope: Scope) -> None:
@@ -38,20 +33,14 @@ class GitHistory:
         self._last_change = lru_cache(maxsize=None)(self._find_last_change)
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes | None:
-        if not self._is_repository:
+        if not self._is_repository or not has_git() or not self._root.is_dir():
             return None
-        environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-        # Together these keep git from running a program or opening a connection that the repository names.
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
-        environment["GIT_ALLOW_PROTOCOL"] = ""
-        with suppress(OSError):
-            done = subprocess.run(command, cwd=self._root, env=environment, input=given, capture_output=True)
-            if done.returncode > 1:  # which may only mean that there is no such commit or file
-                if arguments[0] == "ls-files":
-                    raise self._refusal(done.stderr.decode(errors="replace"))
-                self._git("ls-files", "--", f":(literal){PROJECT_FILE}")
-            return None if done.returncode else done.stdout
-        return None
+        done = run(self._root, *arguments, given=given)
+        if done.returncode > 1:  # which may only mean that there is no such commit or file
+            if arguments[0] == "ls-files":
+                raise self._refusal(done.stderr.decode(errors="replace"))
+            self._git("ls-files", "--", f":(literal){PROJECT_FILE}")
+        return None if done.returncode else done.stdout
 
     def _refusal(self, said: str) -> SkillsyncError:
         reason = said.strip().partition("\n")[0].removeprefix("fatal: ")
@@ -64,7 +53,7 @@ class GitHistory:
 
     def ignored_and_absent(self) -> tuple[list[str], list[str]]:
         """What git ignores and does not track, with a whole folder as one path, and what it has not checked out."""
-        if self._is_repository and not shutil.which("git"):
+        if self._is_repository and not has_git():
             message = f"git is not on the PATH, so nothing can say what is private in {self._top}"
             raise SkillsyncError(message, hint="install git", code="git-failed")
         ignored = self._paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
