@@ -7,7 +7,7 @@ from skillsync_schemas.errors import Invalid
 
 # No part starts with a hyphen, which git or ssh would take for an option.
 _GIT_URL = re.compile(
-    r"(?:(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][^@/\s]*/|file:///|(?:\w[\w.-]*@\w|\w[\w.-])[\w.-]*:(?!:|//))[^-\s].*"
+    r"(?:(?:https?|ssh|git)://(?:\w[^/\s]*@)?[\w\[][^@/\s]*/|file:///|(?!https?:)(?:\w[\w.-]*@\w|\w[\w.-])[\w.-]*:(?!:|//))[^-\s].*"
 )
 # What `git check-ref-format` refuses, and a hyphen at the start.
 _NO_GIT_REF = re.compile(r"^[-/]|^@?$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[./]$")
@@ -68,11 +68,6 @@ def is_same_repository(one: str, other: str) -> bool:
     return host_and_path(one) == host_and_path(other)
 
 
-def git_host(url: str) -> str:
-    """The server's name in a git address."""
-    return re.split("[/:]", re.sub(r"^[^/@]*@", "", without_credentials(url).rpartition("://")[2]))[0].lower()
-
-
 def check_git_ref(text: str) -> str:
     if _NO_GIT_REF.search(text):
         raise Invalid(f"{text!r} is not a branch, tag or commit", code="bad-ref")
@@ -86,7 +81,7 @@ def without_credentials(repository: str) -> str:
     """
     scheme, separator, rest = repository.strip().partition("://")
     if not separator:  # `git@host:path`, where only a password would be a secret
-        return re.sub(r"^[^/:]*:[^/]*@", "", scheme)
+        return re.sub(r"^[^/:]*:[^/]*@|(?<=:/)[^/]*@", "", scheme)
     user = re.match(r"([\w.-]+)(?::(?!\d+/).*)?@", rest) if scheme == "ssh" else None
     place = re.sub(r"^(?!git@)(?:[^/:\[]*:(?!\d+/).*@|[^/]*@)", "", rest)
     place = f"{user[1]}@{place}" if user and not rest.startswith("git@") else place

@@ -30,6 +30,9 @@ AZURE = "https://dev.azure.com/acme/shop/_git/kit"
         (f"git+{KIT}.git@v1#subdirectory=a/b", Address(f"{KIT}.git", "v1", "a/b")),
         ("git+ssh://git@host:acme/kit.git#v1", Address("git@host:acme/kit.git", "v1")),
         ("ssh://forge@host:2222/acme/kit", Address("ssh://forge@host:2222/acme/kit")),
+        ("acme/kit#v1", Address(KIT, "v1")),
+        (f"{KIT}@v1", Address(KIT, "v1")),
+        ("https://me:a#b?c@host/acme/kit#v1", Address("https://me:a%23b%3Fc@host/acme/kit", "v1")),
         ("work:acme/kit", Address("work:acme/kit")),
         ("host.test:/srv/kit.git", Address("host.test:/srv/kit.git")),
         ("file:///home/a/src/kit/tree/b", Address("file:///home/a/src/kit/tree/b")),
@@ -63,16 +66,21 @@ def test_an_address_is_read_as_it_was_meant(typed, expected):
 
 
 @pytest.mark.parametrize(
-    "typed", ["team/name", "team/name@^1", "team/*", "./a/b/c", "~/a/b", "C:\\ai", "C:/ai/a"]
+    "typed",
+    ["team/name", "team/name@^1", "team/*", "./a/b/c", "~/a/b", "docs/rules/style.md", "C:\\ai", "C:/ai/a"],
 )
 def test_a_name_or_a_path_is_no_address(typed):
     assert parse_address(typed) is None
 
 
-@pytest.mark.parametrize("url", ["ext::touch x", "fd::3", "host:-oProxyCommand=x", "-host:a", "other://a/b"])
+@pytest.mark.parametrize(
+    "url",
+    ["ext::touch x", "fd::3", "host:-oProxyCommand=x", "-host:a", "other://a/b", "http:/me:secret@host/a"],
+)
 def test_no_address_names_a_program_or_an_option(url):
-    with pytest.raises(Invalid):
+    with pytest.raises(Invalid) as refusal:
         check_git_url(url)
+    assert "secret" not in refusal.value.message
 
 
 @pytest.mark.parametrize(
@@ -91,6 +99,7 @@ def test_a_name_that_git_refuses_is_no_ref(ref):
 
 TAGS = (
     "v1 v2 v1.0.0 v1.9.0 v1.10.0 v2.0.0-rc.1 v2.0.0-rc.2 tide-v1.0.0 tide-v3.0.0 2026.01.05 2026.02.01 stable"
+    " r-2025-01-15 r-2025-02-01"
 )
 REFS = Refs(
     dict.fromkeys([*(f"refs/tags/{tag}" for tag in TAGS.split()), "refs/heads/v0.1.0", "refs/heads/a/b"], "")
@@ -106,6 +115,7 @@ REFS = Refs(
         ("v2.0.0-rc.1", "v2.0.0-rc.2"),
         ("tide-v1.0.0", "tide-v3.0.0"),
         ("2026.01.05", "2026.02.01"),
+        ("r-2025-01-15", "r-2025-02-01"),
         ("v1.10.0", None),
         ("v0.1.0", None),
         ("stable", None),

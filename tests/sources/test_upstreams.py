@@ -60,6 +60,56 @@ def test_a_skill_that_moves_is_followed_and_named(alone, upstream, clone, option
     clone(alone)("pull", "--locked")
 
 
+@pytest.fixture
+def namesakes(alone, second_upstream):
+    """A repository with two skills called `review`, of which the project has Python's."""
+    second_upstream.commit(
+        {f"{each}/review/SKILL.md": skill_text("review", each) for each in ("java", "python")}
+    )
+    alone("add", second_upstream.url, "--subdir", "python/review")
+    return second_upstream
+
+
+@pytest.mark.parametrize("arrival", [{}, {"rules/review.mdc": "---\nalwaysApply: true\n---\nA rule.\n"}])
+def test_a_namesake_is_no_move(alone, namesakes, arrival):
+    shutil.rmtree(namesakes.folder / "python")
+    namesakes.commit(arrival)
+    before = alone.tree()
+    assert "no longer has review" in alone("update", code=1).err
+    assert alone.tree() == before
+
+
+def test_a_move_is_followed_beside_a_namesake(alone, namesakes):
+    namesakes.git("mv", "python", "python3")
+    namesakes.commit({})
+    assert "to python3/review" in alone("update").err
+
+
+def test_a_namesake_is_added_beside_and_never_instead(alone, namesakes):
+    alone("add", namesakes.url, "--subdir", "java/review", code=1)
+    alone("add", namesakes.url, "--subdir", "java/review", "--as", "java")
+    assert installed(alone).keys() == {"review", "java"}
+
+
+def test_a_wildcard_follows_its_folder(alone, upstream):
+    alone("add", upstream.url, "--subdir", "skills", "--only", "*")
+    upstream.git("mv", "skills", "packages")
+    upstream.commit({})
+    alone("update")
+    assert 'subdir = "packages"' in alone.read("skillsync.toml")
+    alone("pull", "--locked")
+
+
+@pytest.mark.parametrize("rest", ["", "/blob/main/skills/pdf/notes/a.md"])
+def test_a_group_called_src_and_a_page_inside_a_skill_are_understood(alone, upstream, rest):
+    upstream.commit({"skills/pdf/notes/a.md": "Notes."})
+    url = "https://forge.test/acme/kit" if rest else "https://forge.test/acme/tools/src/kit"
+    alone.git("config", f"url.{upstream.url}.insteadOf", url)
+    alone.git("config", "url.file:///nowhere/.insteadOf", "https://forge.test/")
+    alone("add", url + rest, *["--only", "pdf"] * (not rest))
+    assert installed(alone).keys() == {"pdf"}
+
+
 def test_a_newer_tag_is_shown_and_taken_with_latest(alone, upstream):
     upstream.git("tag", "-a", "v1.0.0", "-m", "one")
     alone("add", upstream.url, "--only", "pdf", "--only", "xlsx", "--ref", "v1.0.0")

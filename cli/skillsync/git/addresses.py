@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
-from urllib.parse import parse_qs, unquote
+from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qs, quote, unquote
 
 _HOSTS = {
     "github": "github.com",
@@ -15,9 +15,10 @@ _SHORTHAND = re.compile(
     r"(?P<host>[a-z]+):(?P<path>[\w.-]+/[^#@]+?)/?(?:@(?P<name>[^#]+))?(?P<fragment>#.*)?"
 )
 _HOST_AND_PATH = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?/[^/]+/.+", re.IGNORECASE)
-_OWNER_AND_PATH = re.compile(r"\w[\w-]*/[\w.-]+/[^*]+")
+_OWNER_AND_PATH = re.compile(r"\w[\w-]*/[\w.-]+(#.+|/[^*]+(?<!\.md)(?<!\.mdc)|/[^*]*SKILL\.md)")
 # A host's name has two letters or more, which tells it from a drive on Windows.
 _REMOTE = re.compile(r"[\w+.-]+(://|::)|(?:[^/\\@:]+@[^/\\:]+|\w[\w.-]+):.")
+_PASSWORD = re.compile(r"^(https?://[^/:\[@]*:)(?!\d+/)(.*)(?=@)")
 _PAGE = re.compile(
     r"(?P<repository>https?://[^/]+/[^/]+/.+?)/(?:(?:-/)?(?:(?:src|raw)/(?:branch|tag|commit)|tree|blob|raw|src|commit"
     r"|releases/tag)|-/(?:tags|releases))/(?:refs/(?:heads|tags)/)?(?P<rest>.+)"
@@ -39,6 +40,8 @@ class Address:
     """Where only the server's refs can tell where the one ends and the other begins."""
     name: str | None = None
     """The one package that is meant."""
+    as_typed: str | None = field(default=None, compare=False)
+    """For a page's address that could also be a repository's own."""
 
 
 def parse_address(text: str) -> Address | None:
@@ -69,6 +72,8 @@ def _from_url(text: str) -> Address:
     text = re.sub(r"^[\w+]+(?=://)", lambda scheme: scheme[0].lower().removeprefix("git+"), text)
     text = re.sub(r"^ssh://([^/:]+):(?!\d+/|[^/]*@)", r"\1:", text)  # npm's form of `git@host:path`
     text = text.replace("://www.github.com/", "://github.com/", 1)
+    # A password may hold the signs that end an address.
+    text = _PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%:"), text)
     url, _, fragment = text.partition("#")
     url, _, query = url.partition("?") if "://" in url else (url, "", "")
     url = url.rstrip("/")
@@ -76,7 +81,7 @@ def _from_url(text: str) -> Address:
     if page := _page(url, values):
         return page
     # The forms of pip and npm. A browser's own fragments name a heading or a line.
-    pinned = re.fullmatch(r"(.*?://[^/]*/.*?\.git)@(.+)", url)
+    pinned = not url.startswith("file:") and re.fullmatch(r"(.*?://[^/]*/[^@]*[^@/])@(.+)", url)
     is_ref = fragment and "=" not in fragment and "tab" not in values and fragment.lower() != "readme"
     ref = pinned[2] if pinned else unquote(fragment) if is_ref else values.get("ref")
     return Address(pinned[1] if pinned else url, ref, values.get("subdirectory") or values.get("path"))
@@ -101,4 +106,6 @@ def _page(url: str, values: dict[str, str]) -> Address | None:
     )
     if not found:
         return None
-    return Address(repository if separator else found["repository"], ref_and_subdir=unquote(found["rest"]))
+    if separator:
+        return Address(repository, ref_and_subdir=unquote(found["rest"]))
+    return Address(found["repository"], ref_and_subdir=unquote(found["rest"]), as_typed=url)

@@ -56,8 +56,8 @@ class Refs:
 
 
 def _release(tag: str) -> tuple[tuple[str, int], str] | None:
-    """A tag's family, such as `v` with three numbers, and its version."""
-    if not (found := _RELEASE.fullmatch(tag)):
+    """A tag's family, such as `v` with three numbers, and its version. A date counts as one."""
+    if not (found := _RELEASE.fullmatch(re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\1.\2.\3", tag))):
         return None
     numbers = [str(int(number)) for number in found["numbers"].split(".")]
     try:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from skillsync.output import terminal
 from skillsync.timeout import timeout_seconds
 from skillsync_core.notes import abbreviated
 from skillsync_schemas.errors import NotFound
+from skillsync_schemas.text import shorten
 from skillsync_schemas.urls import check_git_ref, check_git_url, without_credentials
 
 # A pack that is kept reports its progress, which shows that the server is still sending.
@@ -85,15 +86,6 @@ class Remote:
                     return self.refs
             raise self._failure(error) from None
 
-    def locate(self, address: Address, ref: str | None, subdir: str | None) -> tuple[str | None, str | None]:
-        """The ref and the path that an address stands for. Those that the user gave beside it go first."""
-        own_ref, own_subdir = (
-            self.refs.split(address.ref_and_subdir)
-            if address.ref_and_subdir
-            else (address.ref, address.subdir)
-        )
-        return ref or own_ref, subdir or own_subdir or None
-
     def new_folder(self) -> Path:
         """An empty folder with the repository's name, which a package at its top is named after."""
         name = re.findall(r"\w[\w.-]*", self.url.rstrip("/").removesuffix(".git"))[-1]
@@ -154,10 +146,12 @@ class Remote:
         """The content that an LFS pointer stands for, or None if it cannot be had."""
         if self.access.is_anonymous:  # the repository can name any server for this
             return None
-        with suppress(GitFailed):
+        try:
             seconds = timeout_seconds() + size / _SLOWEST_LFS
             return self._online(folder, "lfs", "smudge", "--", path, given=pointer, silence=seconds)
-        return None
+        except GitFailed as error:
+            terminal.warn(f"cannot get {path} from Git LFS: {shorten(error.message, 300)}")
+            return None
 
     @cached_property
     def _scratch(self) -> Path:
@@ -180,7 +174,7 @@ class Remote:
         )
         with fetch_progress(self.url) as on_progress:
             return git_online(
-                self.access.checkout
+                self.access.project
                 or self._scratch,  # a path in the checkout's settings may be relative to it
                 *arguments,
                 given=given,
@@ -200,6 +194,33 @@ class Remote:
             for name in self.refs.commits
             if name.startswith(("refs/heads/", "refs/tags/"))
         ]
-        hint = f"it has {abbreviated(names)}; choose with --ref" if names else "it is empty"
+        hint = (
+            f"it has {abbreviated(names)}; choose one with the --ref of `add` or `import`"
+            if names
+            else "it is empty"
+        )
         what = f"no branch, tag or commit {ref}" if ref else "no default branch"
         return NotFound(f"{self.url} has {what}", hint=hint, code="bad-ref")
+
+
+def locate(
+    address: Address, remote_at: Callable[[str], Remote], ref: str | None, subdir: str | None
+) -> tuple[Remote, str | None, str | None]:
+    """The repository, ref and path that an address stands for. Those that the user gave beside it go first."""
+    remote = remote_at(address.url)
+    try:
+        own_ref, own_subdir = (
+            remote.refs.split(address.ref_and_subdir)
+            if address.ref_and_subdir
+            else (address.ref, address.subdir)
+        )
+    except GitFailed as error:
+        with suppress(GitFailed):  # a group on the way to a repository may be called `src` or `tree`
+            if (
+                address.as_typed
+                and not isinstance(error, GitStalled)
+                and remote_at(address.as_typed).refs.commits
+            ):
+                return remote_at(address.as_typed), ref, subdir
+        raise
+    return remote, ref or own_ref, subdir or own_subdir or None

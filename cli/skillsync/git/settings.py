@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from skillsync.git.process import as_variables, run
 from skillsync.timeout import timeout_seconds
-from skillsync_schemas.urls import git_host, without_credentials
+from skillsync_schemas.urls import without_credentials
 
 Setting = tuple[str, str]
 NO_REPOSITORY = {"GIT_DIR": os.devnull}
@@ -28,7 +28,7 @@ _SENT_TO_ANY_HOST = ("http.extraheader", "http.cookiefile")
 class Access:
     """Whose credentials a fetch uses."""
 
-    checkout: Path | None = None
+    project: Path | None = None
     """The top of the user's checkout. Its own settings count, and those that `includeIf` gives it."""
     is_anonymous: bool = False
     """For an address that someone else recorded. Git then has none of the user's settings, keys or .netrc."""
@@ -42,6 +42,8 @@ class Access:
             ("lfs.activitytimeout", seconds),
             ("lfs.dialtimeout", seconds),
             ("lfs.transfer.maxretries", "1"),
+            ("lfs.fetchinclude", ""),
+            ("lfs.fetchexclude", ""),
         ]
         if self.is_anonymous:
             # A redirect could lead to a host that `could_be_public` would refuse.
@@ -71,7 +73,7 @@ class Access:
         """The settings for servers that git has in the checkout and not elsewhere. A clone brings none of them."""
         remotes = [value for key, value in self._extra if re.fullmatch(r"remote\..*\.url", key)]
         # A header that names no host is meant for the checkout's own server, and a cloned project can name any other.
-        is_own_server = git_host(url) in map(git_host, remotes)
+        is_own_server = _server(url) in map(_server, remotes)
         return [
             (key, value)
             for key, value in self._extra
@@ -80,14 +82,19 @@ class Access:
 
     @cached_property
     def _extra(self) -> list[Setting]:
-        if not self.checkout:
+        if not self.project:
             return []
-        everywhere = Counter(_listed(self.checkout, NO_REPOSITORY))
+        everywhere = Counter(_listed(self.project, NO_REPOSITORY))
         extra = []
-        for setting in _listed(self.checkout, {}):
+        for setting in _listed(self.project, {}):
             everywhere[setting] -= 1
             extra += [setting] if everywhere[setting] < 0 else []
         return extra
+
+
+def _server(url: str) -> list[str]:
+    """The protocol, host and port."""
+    return without_credentials(url).lower().split("/")[:3]
 
 
 def _listed(folder: Path, variables: dict[str, str]) -> list[Setting]:

@@ -89,7 +89,7 @@ class _PackageRefresh:
             self.result.status = PublishStatus.SKIPPED
             return None
         theirs = self._read(copy)
-        now = snapshot.checkout.upstream_of(copy.label, then.subdir)
+        now = snapshot.fetched.upstream_of(copy.label, then.subdir)
         now = now.model_copy(update={"digest": theirs.package.digest, "name": short_name(copy.name)})
         self.result.change = UpstreamChange.NONE
         if now.digest == then.digest and (now.ref, now.path) == (then.ref, then.path):
@@ -111,10 +111,11 @@ class _PackageRefresh:
         before = old.copy_at(then) if old else None
         if successor and before and successor.name == before.name:  # the team gave it another name
             return successor
-        old_labels = {copy.label for copy in old.copies(then.subdir)} if old else set()
-        added = [copy for copy in snapshot.copies(then.subdir) if copy.label not in old_labels]
-        if moved := next((copy for copy in added if short_name(copy.name) == name), None):
-            return moved
+        for subdir in (".", then.subdir) if old else (then.subdir,):
+            old_labels = {copy.label for copy in old.copies(subdir)} if old else set()
+            added = [copy for copy in snapshot.copies(subdir) if copy.label not in old_labels]
+            if len(moved := [copy for copy in added if short_name(copy.name) == name]) == 1:
+                return moved[0]
         if not successor and before:
             scored = [(similarity(before.sketch, copy.sketch), copy) for copy in added]
             score, closest = max(scored, key=lambda pair: pair[0], default=(0, None))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from skillsync.authoring.publishing import say_what_is_left
 from skillsync.git.addresses import parse_address
-from skillsync.git.remote import Remote
+from skillsync.git.remote import Remote, locate
 from skillsync.git.settings import Access
 from skillsync.output import terminal
 from skillsync.scope import Scope
@@ -98,8 +98,8 @@ def find_in_sources(
     every = []
     for source in sources:
         if address := parse_address(source):
-            remote = Remote(address.url, own_access(), cleanup)
-            its_ref, its_subdir = remote.locate(address, ref, subdir)
+            remote_at = partial(Remote, access=own_access(), cleanup=cleanup)
+            remote, its_ref, its_subdir = locate(address, remote_at, ref, subdir)
             found_there = Fetched(remote, its_ref).find(its_subdir or "")
             every += [entry for entry in found_there if address.name in (None, entry.item.likely_name)]
         else:

@@ -21,7 +21,7 @@ from skillsync_schemas.urls import check_git_url, is_same_repository
 class Snapshot:
     """One commit of a repository, read as import reads it."""
 
-    checkout: Fetched
+    fetched: Fetched
     namespace: str
     _read: dict[str, tuple[list[Copy], list[PublishResult]]] = field(default_factory=dict)
 
@@ -30,7 +30,7 @@ class Snapshot:
         if subdir not in self._read:
             self._read[subdir] = ([], [])
             with suppress(NotFound):
-                found = list(filter(is_listed, self.checkout.find(subdir)))
+                found = list(filter(is_listed, self.fetched.find(subdir)))
                 self._read[subdir] = read_items(found, self.namespace)
         return self._read[subdir][0]
 
@@ -39,10 +39,10 @@ class Snapshot:
         # A file that was imported by its own name is not found by a search of its folder.
         for subdir in (upstream.subdir, upstream.path):
             for copy in self.copies(subdir):
-                if self.checkout.path_of(copy.label) == upstream.path:
+                if self.fetched.path_of(copy.label) == upstream.path:
                     return copy
             for result in self._read[subdir][1]:
-                if self.checkout.path_of(result.path) == upstream.path:
+                if self.fetched.path_of(result.path) == upstream.path:
                     raise Invalid(
                         f"upstream's {upstream.path} cannot be read: {result.error}", code=result.code
                     )
@@ -51,7 +51,7 @@ class Snapshot:
     @property
     def history(self) -> set[str]:
         """This commit and its ancestors."""
-        return self.checkout.checkout.history
+        return self.fetched.checkout.history
 
 
 @dataclass
@@ -93,11 +93,11 @@ class Repositories:
             raise Forbidden(message, hint=hint, code="untrusted-source")
         access = own_access() if is_trusted else Access(is_anonymous=True)
         try:
-            checkout = Fetched(Remote(url, access, self.cleanup), ref)
+            fetched = Fetched(Remote(url, access, self.cleanup), ref)
         except GitFailed as error:
             if not is_trusted:
                 error.hint = (
                     f"another user recorded it, so your git settings and credentials were not used; {hint}"
                 )
             raise
-        return Snapshot(checkout, self.namespace)
+        return Snapshot(fetched, self.namespace)

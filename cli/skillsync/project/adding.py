@@ -50,10 +50,10 @@ def add(workspace: Workspace, specs: Sequence[str], options: AddOptions) -> list
     common = _placement(workspace, options)
     selection = cache(partial(select_packages, workspace))  # read at most once, however many are named
     entries: dict[str, Settings] = {}
+    request = TreeRequest(workspace, files, options.names, options.alias, specs)
     for spec in specs:
         entries |= {
-            name: settings | common
-            for name, settings in _entries(workspace, files, spec, options, selection).items()
+            name: settings | common for name, settings in _entries(request, spec, options, selection).items()
         }
     names = list(entries)
     # A package that was excluded from a folder's wildcard comes back without an entry of its own.
@@ -169,9 +169,8 @@ def _scope_folder(workspace: Workspace, typed: str) -> str | None:
 
 
 def _entries(
-    workspace: Workspace, files: AnyFiles, spec: str, options: AddOptions, selection: Callable[[], Selection]
+    request: TreeRequest, spec: str, options: AddOptions, selection: Callable[[], Selection]
 ) -> dict[str, Settings]:
-    request = TreeRequest(workspace, files, options.names, options.alias)
     if address := parse_address(spec):
         return git_entries(request, address, options.ref, options.subdir, options.choose)
     if _is_path(spec):
@@ -179,7 +178,10 @@ def _entries(
     pattern, _, allowed = spec.partition("@")
     settings: Settings = {"version": versions.check_requirement(allowed)} if allowed else {}
     return {
-        check_pattern(pattern): _source_settings(workspace, files, pattern, options, selection) | settings
+        check_pattern(pattern): _source_settings(
+            request.workspace, request.files, pattern, options, selection
+        )
+        | settings
     }
 
 

@@ -1,18 +1,17 @@
 """Locking the packages that come from git: each is pinned to the commit that its ref had when it last changed."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
+from skillsync.project.git_moves import Successor
 from skillsync.sources.cache import ArchiveCache, is_noted, note
 from skillsync.sources.repositories import RepositorySource, Snapshot
 from skillsync.sources.trees import TreePackage
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
 from skillsync_schemas.formats.lock import Lock, LockedPackage
 from skillsync_schemas.formats.project import ProjectFile
-from skillsync_schemas.names import is_wildcard, namespace_of, short_name, slugify
+from skillsync_schemas.names import is_wildcard, namespace_of, short_name
 
 
 @dataclass
@@ -61,11 +60,8 @@ class GitLocker:
         tree = snapshot.tree
         before = [package for lock in self.earlier for package in lock.packages if package.git == entry.git]
         if is_wildcard(pattern):
-            found = [
-                package
-                for package in tree.read(pattern, entry.subdir or ".")
-                if self._is_member(pattern, package.name)
-            ]
+            found = tree.read(pattern, self._folder_of(pattern, snapshot, before))
+            found = [package for package in found if self._is_member(pattern, package.name)]
         else:
             found = [
                 self._find(pattern, snapshot, next((old for old in before if old.name == pattern), None))
@@ -114,39 +110,45 @@ class GitLocker:
         is_locked = all(entries.values())
         try:
             tip = self.repositories.refs(url).commit_of(ref) or ref
-            known = (
-                f"{url} {tip} {self.project.exclude} {sorted(entries)} {[package.digest for package in kept]}"
-            )
-            is_current = all(package.commit == tip for package in kept) or (
-                self.is_preview and is_noted(known)
-            )
-            # Content that this machine has never had is read, in case the lock's digest is not what it gives.
-            if is_locked and is_current and (self.is_preview or all(map(ArchiveCache().has, kept))):
+            fact = f"{url} {tip} {self.project.exclude} {sorted(entries)} leave {_contents(kept)}"
+            if is_locked and self._is_current(kept, tip, fact):
                 return kept
             snapshot = self.repositories.snapshot(url, ref)
             snapshot.tree.expect(package.subdir for package in kept if package.subdir)
         except SkillsyncError as error:
             if not is_locked:
                 raise
-            self.failures |= dict.fromkeys((package.name for package in kept), error)
-            return kept
+            return self._hold_back(kept, error)
         packages = []
-        failed = len(self.failures)
         for pattern, locked in entries.items():
             try:
                 packages += self.read(pattern, snapshot)
             except SkillsyncError as error:
                 if not locked:
                     raise
-                self.failures[pattern if not is_wildcard(pattern) else locked[0].name] = error
+                self._hold_back(
+                    locked if is_wildcard(pattern) else locked[:1], error
+                )  # the rest are siblings
                 packages = [*locked, *packages]
         if not is_locked or _contents(packages) != _contents(kept):
             return packages
-        if len(self.failures) == failed:
-            note(known)
+        if not self.failures:
+            note(fact)
         commits = {package.commit or "" for package in kept}
         is_served = self.is_preview or all(self.repositories.has_commit(url, commit) for commit in commits)
         return kept if is_served else packages
+
+    def _is_current(self, kept: list[LockedPackage], tip: str | None, fact: str) -> bool:
+        """Whether these are what their ref has, as far as that can be told without a fetch."""
+        is_at_tip = all(package.commit == tip for package in kept)
+        if self.is_preview:
+            return is_at_tip or is_noted(fact)
+        # Content that this machine has never had is read, in case the lock's digest is not what it gives.
+        return is_at_tip and all(map(ArchiveCache().has, kept))
+
+    def _hold_back(self, packages: list[LockedPackage], error: SkillsyncError) -> list[LockedPackage]:
+        self.failures |= dict.fromkeys((package.name for package in packages), error)
+        return packages
 
     def _find(self, pattern: str, snapshot: Snapshot, before: LockedPackage | None) -> TreePackage:
         """The package that an entry stands for. Once it is locked, no other can take its place."""
@@ -161,28 +163,35 @@ class GitLocker:
             for package in tree.read(pattern, path):
                 return package
             raise NotFound(f"{tree.show(tree.root / path)} holds no package", hint="correct `subdir`")
-        there = _at(snapshot, before.subdir, namespace)
+        there = snapshot.package_at(before.subdir, namespace)
         if there and (isinstance(there.content, SkillsyncError) or there.name == pattern):
             return there.renamed(pattern)
-        # It may be installed under another name than its own, which only the locked commit can tell.
-        own_name = slugify(posixpath.basename(before.subdir or "")) or short_name(pattern)
-        with suppress(NotFound):
-            old = _at(self.repositories.snapshot(entry.git or "", before.commit), before.subdir, namespace)
-            own_name = short_name(old.name) if old else own_name
-        if there and short_name(there.name) == own_name:
+        successor = Successor(self.repositories, snapshot, before)
+        if there and short_name(there.name) == successor.own_name:
             return there.renamed(pattern)
-        found = tree.called({own_name}, ".", namespace) or tree.read(f"{namespace}/*", ".")
-        for package in found:
-            if short_name(package.name) == own_name:
-                if not isinstance(package.content, SkillsyncError):
-                    self.moves[pattern] = snapshot.subdir_of(package.location)
-                return package.renamed(pattern)
+        if moved := successor.find():
+            self.moves[pattern] = snapshot.subdir_of(moved.location)
+            return moved.renamed(pattern)
         instead = f", and has {short_name(there.name)} in its place" if there else ""
         raise NotFound(
-            f"{entry.git} no longer has {own_name}{instead}",
+            f"{entry.git} no longer has {successor.own_name}{instead}",
             hint=f"the locked version stays until you run `skillsync remove {pattern}`",
             code="gone-upstream",
         )
+
+    def _folder_of(self, wildcard: str, snapshot: Snapshot, before: Sequence[LockedPackage]) -> str:
+        """A wildcard's folder. If that is gone, it is the one to which a package of it has moved."""
+        folder = self.project.dependencies[wildcard].subdir or "."
+        for old in before if not (snapshot.tree.root / folder).exists() else ():
+            if (old.subdir or "").startswith(f"{folder}/") and (
+                moved := Successor(self.repositories, snapshot, old).find()
+            ):
+                depth = (old.subdir or "").removeprefix(folder).count("/")
+                place = moved.location.parents[depth - 1]
+                if place.is_relative_to(snapshot.tree.root):
+                    self.moves[wildcard] = snapshot.subdir_of(place)
+                    return self.moves[wildcard] or "."
+        return folder
 
     def _is_member(self, pattern: str, name: str) -> bool:
         is_excluded = is_wildcard(pattern) and name in self.project.exclude
@@ -210,14 +219,6 @@ class GitLocker:
         """Whether a dependency is met by another of the project's entries, or by another lock."""
         entry = self.project.entry_for(name)
         return entry is not self.project.dependencies[pattern] if entry else name in self.provided
-
-
-def _at(snapshot: Snapshot, subdir: str | None, namespace: str) -> TreePackage | None:
-    """The package at this very path, under its own name."""
-    with suppress(NotFound):
-        named = [item for item in snapshot.tree.items(subdir or ".") if item.is_named]
-        return next(iter(snapshot.tree.packages(named, namespace)), None)
-    return None
 
 
 def _contents(packages: Sequence[LockedPackage]) -> dict[str, LockedPackage]:

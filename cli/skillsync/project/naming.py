@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillsync.git.addresses import Address
+from skillsync.git.remote import locate
 from skillsync.output import terminal
 from skillsync.project import editing
 from skillsync.project.editing import Settings
@@ -15,6 +16,7 @@ from skillsync.project.selection import allow_folder, select_packages
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync.sources.trees import Tree, TreePackage
 from skillsync.state.places import ManagedPlaces
+from skillsync_core.authoring.repair import SKILL
 from skillsync_core.reading.reader import left_out, passed_over
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.sources import check_inner_path
@@ -33,6 +35,17 @@ class TreeRequest:
     files: AnyFiles
     names: NameFilter
     alias: str | None
+    beside: Collection[str] = ()
+    """All that the same command adds, as it was typed."""
+
+    def provides(self, name: str) -> bool:
+        """Whether the project has this package from elsewhere, or is about to."""
+        typed = {spec.partition("@")[0] for spec in self.beside}
+        return (
+            bool(self.files.project.entry_for(name))
+            or not typed.isdisjoint((name, f"{namespace_of(name)}/*"))
+            or any(package.name == name for files in self.workspace.files for package in files.lock.packages)
+        )
 
     @property
     def is_personal(self) -> bool:
@@ -84,7 +97,7 @@ def folder_entries(request: TreeRequest, typed: str) -> dict[str, Settings]:
             if replaced := _replaced(request, [package]):
                 _require_replaceable(workspace, replaced)
             entries |= _entry(
-                request, replaced or declared or package.name, settings, is_alone=len(wanted) == 1
+                request, tree, replaced or declared or package.name, settings, is_alone=len(wanted) == 1
             )
         for warning in left_out(tree.items(path)):
             terminal.warn(warning)
@@ -99,16 +112,19 @@ def git_entries(
 ) -> dict[str, Settings]:
     """An entry for each package that was chosen, named after the repository's owner; or one wildcard for all."""
     repositories = request.workspace.sources.repositories
-    remote = repositories.remote(address.url)
+    remote, ref, subdir = locate(address, repositories.remote, ref, subdir)
     url = remote.url
     if address.name and not request.names.only:
         request = replace(request, names=replace(request.names, only=[address.name]))
-    ref, subdir = remote.locate(address, ref, subdir)
     ref = None if ref == "HEAD" else ref or _ref_so_far(request, url)
     snapshot = repositories.snapshot(url, ref)
     tree = snapshot.tree
     owner = _owner(url)
     path = check_inner_path(subdir or ".")
+    if address.ref_and_subdir and (tree.root / path).is_file():  # any page of a skill stands for the skill
+        path = next(
+            (str(up) for up in PurePosixPath(path).parents if (tree.root / up / SKILL).exists()), path
+        )
     names = request.names
     # Reading only the packages that are named spares fetching the others.
     found = (
@@ -141,7 +157,7 @@ def git_entries(
     entries: dict[str, Settings] = {}
     for package in _usable(request, tree, wanted):
         settings = {"git": url, "subdir": snapshot.subdir_of(package.location), "ref": ref}
-        entries |= _entry(request, package.name, settings, is_alone=len(wanted) == 1)
+        entries |= _entry(request, tree, package.name, settings, is_alone=len(wanted) == 1)
     return entries
 
 
@@ -228,13 +244,10 @@ def _usable(request: TreeRequest, tree: Tree, packages: list[TreePackage]) -> li
     """Those that can be read with all that they need. Each of the others holds back only itself."""
     if request.alias and len(packages) > 1:
         raise Invalid(f"--as names one package, and this is {len(packages)}", hint="choose one with --only")
-    project = request.files.project
     by_name = {package.name: package for package in packages}
     failures = {}
     for package in packages:
-        needed = tree.with_siblings(
-            [package], lambda name: name not in by_name and bool(project.entry_for(name))
-        )
+        needed = tree.with_siblings([package], lambda name: name not in by_name and request.provides(name))
         if errors := [part.content for part in needed if isinstance(part.content, SkillsyncError)]:
             failures[package.name] = errors[0]
     if len(failures) == len(packages):
@@ -254,10 +267,12 @@ def _say_changes(tree: Tree, packages: list[TreePackage], excluded: Container[st
             terminal.say(("cyan", "note:"), f" {package.item.label}: {'; '.join(package.changes)}")
 
 
-def _entry(request: TreeRequest, name: str, settings: Settings, *, is_alone: bool) -> dict[str, Settings]:
+def _entry(
+    request: TreeRequest, tree: Tree, name: str, settings: Settings, *, is_alone: bool
+) -> dict[str, Settings]:
     """The dependency for one package, or none if its name is taken and others can still be added."""
     try:
-        return {_free_name(request, name, settings): settings}
+        return {_free_name(request, tree, name, settings): settings}
     except Conflict as error:
         if is_alone:
             raise
@@ -322,13 +337,17 @@ def _tree_namespace(request: TreeRequest, location: Path, path: str) -> str:
     )
 
 
-def _free_name(request: TreeRequest, name: str, settings: Settings) -> str:
+def _free_name(request: TreeRequest, tree: Tree, name: str, settings: Settings) -> str:
     """The name for an entry. One that another source has is never taken over; `--as` then gives the name."""
     own = request.files.project.dependencies
 
     def is_free(candidate: str) -> bool:
         if entry := own.get(candidate):
-            return (entry.path, entry.git) == (settings.get("path"), settings.get("git"))
+            is_namesake = (
+                entry.subdir not in (None, settings.get("subdir"))
+                and (tree.root / (entry.subdir or "")).exists()
+            )
+            return (entry.path, entry.git) == (settings.get("path"), settings.get("git")) and not is_namesake
         # With `--as`, a personal package is meant to be beside the project's, not in its place.
         return not (
             request.is_personal and request.alias and candidate in select_packages(request.workspace).shared

@@ -14,7 +14,7 @@ from skillsync.git.remote import Remote
 from skillsync.git.settings import Access
 from skillsync.sources.base import APin, Pin
 from skillsync.sources.fetched import check_out
-from skillsync.sources.trees import Tree
+from skillsync.sources.trees import Tree, TreePackage
 from skillsync_core.package import Package
 from skillsync_core.reading.reader import Reader
 from skillsync_schemas.errors import NotFound, SkillsyncError
@@ -32,6 +32,13 @@ class Snapshot:
 
     def subdir_of(self, location: Path) -> str | None:
         return None if location == self.tree.root else self.tree.path_of(location)
+
+    def package_at(self, subdir: str | None, namespace: str) -> TreePackage | None:
+        """The package at this very path, under its own name."""
+        with suppress(NotFound):
+            named = [item for item in self.tree.items(subdir or ".") if item.is_named]
+            return next(iter(self.tree.packages(named, namespace)), None)
+        return None
 
 
 class RepositorySource:

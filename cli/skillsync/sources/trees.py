@@ -95,11 +95,14 @@ class Tree:
         """All that could be a package at or below a path."""
         return self._items_at(Path(os.path.normpath(self.root / path)))
 
+    def outline(self, path: str) -> list[Item]:
+        """The packages below a path, going by the names of files alone. None is fetched for this."""
+        found = self._search(Path(os.path.normpath(self.root / path)), is_outline=True)
+        return [item for item in found if item.is_taken and not item.part]
+
     def called(self, names: Collection[str], path: str, namespace: str) -> list[TreePackage]:
         """The packages below a path that have these names and are in places of those names. No other is read."""
-        top = Path(os.path.normpath(self.root / path))
-        found = self._search(top, is_outline=True)
-        items = [item for item in found if item.is_taken and item.likely_name in names and not item.part]
+        items = [item for item in self.outline(path) if item.likely_name in names]
         return [package for package in self.packages(items, namespace) if short_name(package.name) in names]
 
     def expect(self, paths: Iterable[str]) -> None:
