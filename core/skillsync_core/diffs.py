@@ -11,7 +11,7 @@ from skillsync_schemas.text import is_binary
 
 # Matching lines takes a bit of memory for each pair of them, so beyond this a file is only said to differ.
 MAX_DIFF_LINES = 10_000
-Line = TypeVar("Line", str, bytes)
+Line = TypeVar("Line", bound=str | bytes)
 
 
 class LineMatcher(SequenceMatcher[Line]):

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from skillsync.git.settings import could_be_public
-from skillsync.importing.patch_merge import merge_packages
-from skillsync.sync.merge import Side
+from skillsync_core.merge.files import Side, merge_files
 from skillsync_schemas.formats.archive import File, unpack
 from tests.support.server import skill_text
 
@@ -173,5 +172,5 @@ def test_deleted_and_binary_files_conflict_until_a_side_is_taken():
     base = {"gone": File(b"a"), "logo": File(b"\0a"), "run": File(b"a\n")}
     ours = {"gone": File(b"b"), "logo": File(b"\0b"), "run": File(b"a\n", True)}
     theirs = {"logo": File(b"\0c"), "run": File(b"c\n"), "new": File(b"n")}
-    assert [file.path for file in merge_packages(base, ours, theirs, None, {})[1]] == ["gone", "logo"]
-    assert merge_packages(base, ours, theirs, Side.THEIRS, {}) == (theirs | {"run": File(b"c\n", True)}, [])
+    assert [file.path for file in merge_files(base, ours, theirs, None, {})[1]] == ["gone", "logo"]
+    assert merge_files(base, ours, theirs, Side.THEIRS, {}) == (theirs | {"run": File(b"c\n", True)}, [])

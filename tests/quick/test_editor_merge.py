@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
+from skillsync_core.merge.lines import Overlap, merge_lines
 from skillsync_schemas.formats.archive import File
-from skillsync_web.editor.line_merge import Overlap, merge_lines
 from skillsync_web.editor.merging import Choice, merge_packages
 from skillsync_web.editor.text import editable_text, with_typed_text
 from tests.support.server import as_files, skill_text

@@ -46,15 +46,11 @@ def test_a_user_logs_in_adds_pulls_edits_updates_and_publishes(tmp_path, server)
     assert machine.read(CODEX) == skill_text("demo", TEXT.replace("one", "mine"))
     machine("status", "--check")
 
-    # A merge needs git, so that package is held back with the edit, and the other one goes ahead.
     machine.replace(SKILL, "mine", "again")
-    before = {path: data for path, data in machine.tree().items() if "demo" in path}
     server.skill(demo, TEXT.replace("one", "mine").replace("seven", "theirs"))
     server.skill(other, "New.\n")
-    result = machine("update", code=1)
-    assert f"merging your edit needs git, which is not on the PATH, so {demo} was not" in result.err
-    assert "hint: install git" in result.err
-    assert before.items() <= machine.tree().items()
+    result = machine("update")
+    assert "your edit was merged" in result.out and "again" in machine.read(SKILL)
     assert f"{other} 0.1.0 → 0.1.1" in result.out
     assert ".skillsync/backups/" in machine("pull", "--force", demo).err
     assert machine.read(SKILL).endswith("theirs\n")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from skillsync.sync.edits import Edit, find_edits, installed_artifacts
 from skillsync.sync.inputs import PlanInputs
-from skillsync.sync.merge import merge
 from skillsync_core import frontmatter
 from skillsync_core.adapters.base import WHOLE
 from skillsync_core.adapters.literal import read_literal
@@ -13,6 +12,7 @@ from skillsync_core.adapters.skills import RENAMED, SKILL
 from skillsync_core.authoring.dialects import read_rule
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
 from skillsync_core.frontmatter import Document
+from skillsync_core.merge.files import FileMerge
 from skillsync_core.package import Package
 from skillsync_core.reading.ignoring import IGNORE_FILE, IgnoreRules
 from skillsync_schemas.errors import Conflict, NotFound
@@ -130,11 +130,7 @@ def _with_edits(base: Package, edits: Sequence[Edit]) -> dict[str, File]:
                 files[name] = mine and mine._replace(
                     executable=mine.executable or bool(before and before.executable)
                 )
-            elif (
-                mine
-                and so_far
-                and (merged := merge((before or File(b"")).data, so_far.data, mine.data)) is not None
-            ):
+            elif mine and so_far and (merged := FileMerge(name, before, so_far, mine).merged()) is not None:
                 files[name] = File(merged, mine.executable or so_far.executable)
             else:
                 hint = "publish one copy by giving its path instead of the package's name"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from skillsync.authoring.publishing import PublishResult
-from skillsync.importing.conflict_drafts import Opener
+from skillsync.conflicts.drafting import Opener
 from skillsync.project.name_filter import NameFilter
-from skillsync.sync.merge import Side
+from skillsync_core.merge.files import Side
 from skillsync_schemas.file_diff import FileDiff
 
 

@@ -5,17 +5,19 @@ from contextlib import ExitStack
 
 from skillsync.authoring.publishing import LocalPackage, PublishResult, PublishStatus, publish_all
 from skillsync.client.api import RegistryClient
+from skillsync.conflicts.drafting import open_drafts, prepare_drafts, read_draft
 from skillsync.git.process import GitFailed
-from skillsync.importing.conflict_drafts import ConflictDrafts
 from skillsync.importing.followed import FollowedPackage, followed_packages
 from skillsync.importing.inventory import Copy
-from skillsync.importing.patch_merge import ChangedFile, merge_packages
 from skillsync.importing.refresh_types import RefreshOptions, RefreshResult, UpstreamChange
 from skillsync.importing.similarity import SIMILAR, similarity
 from skillsync.importing.upstreams import Repositories, Snapshot
+from skillsync.scope import Scope
 from skillsync.sources.store import PackageStore
+from skillsync.state import drafts
 from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
 from skillsync_core.diffs import diff_files
+from skillsync_core.merge.files import FileMerge, merge_files
 from skillsync_schemas.api import PublishOptions, Upstream, VersionState
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import Files
@@ -39,6 +41,11 @@ def refresh(client: RegistryClient, options: RefreshOptions) -> list[RefreshResu
     return [each.result for each in refreshes]
 
 
+def drafts_of(package: str) -> drafts.DraftFolder:
+    """A package's drafts. They are kept with the user's own state, because a refresh needs no project."""
+    return drafts.DraftFolder(Scope.of_user(), f"upstream/{package}")
+
+
 class _PackageRefresh:
     """Works out the next version of one package."""
 
@@ -53,9 +60,9 @@ class _PackageRefresh:
         self._options = options
         self._repositories = repositories
         self._store = store
-        self._settled_by_hand: list[ChangedFile] | None = None
+        self._used_drafts: list[drafts.Draft] | None = None
         self._added_dependencies: list[str] = []
-        self._drafts = ConflictDrafts(package.name)
+        self._drafts = drafts_of(package.name)
         self.result = RefreshResult(package.name, package.name, package.version, PublishStatus.UNCHANGED)
         self.result.previous_version = package.version
         self.result.upstream = package.upstream.model_dump()
@@ -77,9 +84,9 @@ class _PackageRefresh:
                 f"skillsync import {upstream.repository} --ref {upstream.ref} -n {self._options.namespace}"
             )
             self.result.hint = f"upstream added {added[0]}; run `{command} {only}`, and then refresh again"
-        if self._settled_by_hand is None or self._options.dry_run or self.result.error:
+        if self._used_drafts is None or self._options.dry_run or self.result.error:
             return
-        if backup := self._drafts.discard(self._settled_by_hand):
+        if backup := self._drafts.discard(self._used_drafts):
             self.result.warnings.append(f"the drafts that were not used are in {backup}")
 
     def _prepare(self) -> LocalPackage | None:
@@ -176,25 +183,40 @@ class _PackageRefresh:
     def _merge(self, base: Files, theirs: Draft) -> Draft:
         options = self._options
         sides = (base, self._store.get(self._package.pin).files, theirs.package.files)
-        files, conflicts = merge_packages(*sides, None, {})
-        by_hand = self._drafts.settled(conflicts) if options.uses_drafts else {}
-        settled = [file for file in conflicts if file.path in by_hand]
+        files, conflicts = merge_files(*sides, None, {})
+        settled = {
+            file.path: found
+            for file in conflicts
+            if options.uses_drafts and (found := self._read_draft(file))
+        }
         if conflicts:
-            files, conflicts = merge_packages(*sides, options.side, by_hand)
+            files, conflicts = merge_files(
+                *sides, options.side, {path: text for path, (_, text) in settled.items()}
+            )
         if conflicts:
             raise self._conflict(conflicts)
         package = build_draft(AuthoredFiles(short_name(self._package.name), files)).package
-        self._settled_by_hand = settled
+        self._used_drafts = [draft for draft, _ in settled.values()]
         return Draft(package, theirs.version, ())
 
-    def _conflict(self, conflicts: Sequence[ChangedFile]) -> Conflict:
+    def _read_draft(self, file: FileMerge) -> tuple[drafts.Draft, bytes] | None:
+        found = read_draft(self._drafts, file, "edit it, and run the command again", code="marker")
+        if not found and any(draft.copy_of == file.path for draft in self._drafts.load()):
+            message = f"{file.path} has changed since its draft was made"
+            raise Conflict(message, hint="use --resolve for a new draft", code="stale-draft")
+        return found
+
+    def _conflict(self, conflicts: Sequence[FileMerge]) -> Conflict:
         self.result.conflicts = [file.path for file in conflicts]
         command = self._package.refresh_command
         command += "".join(f" {self._package.upstream.repository}" for _ in self._options.addresses[:1])
         command += f" --ref {self._options.ref}" if self._options.ref else ""
         hint = f"run `{command}` with --ours or --theirs"
         if self._options.writes_drafts:
-            self.result.drafts = list(map(str, self._drafts.write(conflicts, self._options.open_draft)))
+            uses = prepare_drafts(self._drafts, conflicts)
+            self.result.drafts = [str(self._drafts.file(use.draft)) for use in uses]
+            if self._options.open_draft:
+                open_drafts(self._drafts, uses, self._options.open_draft)
         if self.result.drafts:
             hint = f"edit {', '.join(self.result.drafts)}, then run `{command} --continue`"
         elif any(file.is_editable for file in conflicts):

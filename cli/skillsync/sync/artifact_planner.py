@@ -8,7 +8,7 @@ from skillsync.scope import Scope
 from skillsync.state.receipt import Artifact, Fingerprint, PackagePin
 from skillsync.sync.disk import Disk
 from skillsync.sync.file_actions import FileAction, decide, in_the_way
-from skillsync.sync.file_merge import FileId, FileMerge
+from skillsync.sync.file_merge import EditMerge, FileId
 from skillsync.sync.plan import Change
 from skillsync.sync.rendering import Renderer
 from skillsync_core.adapters.base import WHOLE
@@ -133,7 +133,7 @@ class ArtifactPlanner:
             self.disk.shared(artifact).with_sections({artifact.section: file.data if file else None}, {})
 
     def _merge(self, artifact: Artifact, written: Artifact, name: str) -> File:
-        file = FileMerge.read(self.scope, self.disk, self.renderer, artifact, written, name)
+        file = EditMerge.read(self.scope, self.disk, self.renderer, artifact, written, name)
         if (
             file
             and (merged := self.resolved[file.id] if file.id in self.resolved else file.automatic())

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from skillsync_core.diffs import MAX_DIFF_LINES
+from skillsync_core.merge.lines import Overlap, merge_lines
 from skillsync_core.package import Package
 from skillsync_schemas.formats.archive import File, Files, sha256
 from skillsync_schemas.formats.manifest import MANIFEST, Manifest
 from skillsync_schemas.text import count
 from skillsync_web.editor.edits import as_kind, assemble, merge_tags
-from skillsync_web.editor.line_merge import Overlap, merge_lines
 from skillsync_web.editor.text import editable_text, lines_of, with_final_newline, with_lf, with_text
 
 Value = TypeVar("Value")
@@ -101,7 +100,7 @@ class _Merger:
         executable = self.value(path, base.executable, mine.executable, theirs.executable)
         sides = [base.data, mine.data, theirs.data]
         texts = [text for text in map(editable_text, sides) if text is not None]
-        if len(set(sides)) < 3 or len(texts) < 3 or max(text.count("\n") for text in texts) > MAX_DIFF_LINES:
+        if len(set(sides)) < 3 or len(texts) < 3:
             return File(self.value(path, *map(File, sides)).data, executable)
         return File(with_text(theirs.data, self._text(path, texts)), executable)
 
@@ -115,7 +114,7 @@ class _Merger:
         has_final_newline = self.value(path, *(text.endswith("\n") for text in texts))
         return "".join(lines) if has_final_newline else "".join(lines).removesuffix("\n")
 
-    def _overlap(self, path: str, overlap: Overlap, above: str) -> str:
+    def _overlap(self, path: str, overlap: Overlap[str], above: str) -> str:
         mine = "".join(overlap.mine)
         theirs = "".join(overlap.theirs)
         choice = self._choose(path, mine, theirs, repr(overlap), above)

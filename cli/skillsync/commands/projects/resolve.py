@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -11,16 +12,17 @@ from skillsync.commands.options import DryRun, Global, Json, Offline
 from skillsync.commands.presenters.sync import show_sync
 from skillsync.commands.projects.merge_tools import open_draft
 from skillsync.commands.projects.packages import Approve
+from skillsync.conflicts.drafting import DraftUse, open_drafts, prepare_drafts
+from skillsync.conflicts.edits import find_conflicts, settle
 from skillsync.output import terminal
 from skillsync.project.changes import find_in_project
 from skillsync.project.workspace import Workspace
-from skillsync.state.drafts import Draft, DraftFolder
+from skillsync.state.drafts import DraftFolder
 from skillsync.sync.consent import Consent
-from skillsync.sync.file_merge import FileMerge
+from skillsync.sync.file_merge import EditMerge
 from skillsync.sync.inputs import PlanInputs, SyncOptions
-from skillsync.sync.merge import Side
 from skillsync.sync.pipeline import gather_inputs, sync_from
-from skillsync.sync.resolving import DraftUse, find_conflicts, path_of, prepare_drafts, read_drafts
+from skillsync_core.merge.files import Side
 from skillsync_schemas.errors import Conflict, Invalid
 from skillsync_schemas.names import is_wildcard
 
@@ -53,7 +55,7 @@ def resolve(
         consent = Consent.of_command(approve=approve, dry_run=dry_run)
         inputs = gather_inputs(workspace, SyncOptions(dry_run=dry_run, consent=consent))
         conflicts = find_conflicts(inputs, folder.package)
-        _warn_of_missing_bases(folder, conflicts)
+        _warn_of_missing_bases(conflicts)
         if side or accept or not conflicts:
             _settle(inputs, folder, conflicts, side, uses_drafts=accept, as_json=as_json)
             return
@@ -71,10 +73,10 @@ def _one_package(workspace: Workspace, typed: str) -> str:
     return name
 
 
-def _warn_of_missing_bases(folder: DraftFolder, conflicts: Sequence[FileMerge]) -> None:
+def _warn_of_missing_bases(conflicts: Sequence[EditMerge]) -> None:
     for conflict in (each for each in conflicts if not each.base):
         terminal.warn(
-            f"{path_of(folder.scope, conflict)} cannot be had as it was installed, "
+            f"{conflict.path} cannot be had as it was installed, "
             "so every line that differs from the new version counts as a conflict"
         )
 
@@ -82,18 +84,14 @@ def _warn_of_missing_bases(folder: DraftFolder, conflicts: Sequence[FileMerge]) 
 def _settle(
     inputs: PlanInputs,
     folder: DraftFolder,
-    conflicts: Sequence[FileMerge],
+    conflicts: Sequence[EditMerge],
     side: Side | None,
     *,
     uses_drafts: bool,
     as_json: bool,
 ) -> None:
     scope = folder.scope
-    used: list[Draft] = []
-    if side and not uses_drafts:
-        resolved = {each.id: each.taking(side) for each in conflicts}
-    else:
-        resolved, used = read_drafts(folder, conflicts, side)
+    resolved, used = settle(folder, conflicts, side, uses_drafts=uses_drafts)
     if not conflicts:
         terminal.say(f"No edit of {folder.package} is in conflict.")
     report = sync_from(replace(inputs, resolved=resolved))
@@ -137,7 +135,7 @@ def _abort(folder: DraftFolder, *, dry_run: bool, as_json: bool) -> None:
 def _show_drafts(
     folder: DraftFolder,
     uses: Sequence[DraftUse],
-    conflicts: Sequence[FileMerge],
+    conflicts: Sequence[EditMerge],
     *,
     dry_run: bool,
     as_json: bool,
@@ -145,15 +143,13 @@ def _show_drafts(
     """List the drafts, and on a terminal open each in turn."""
     scope = folder.scope
     command = f"skillsync resolve {folder.package}{scope.flag}"
-    binary = [path_of(scope, each) for each in conflicts if each.is_binary]
+    binary = [each.path for each in conflicts if not each.is_editable]
     if not uses:
         raise Conflict(
             f"{binary[0]} is not text, so one side has to be taken whole",
             hint=f"run `{command}` with --ours or --theirs",
         )
-    drafts = {
-        scope.show(folder.file(use.draft)): [path_of(scope, each) for each in use.conflicts] for use in uses
-    }
+    drafts = {scope.show(folder.file(use.draft)): [each.path for each in use.conflicts] for use in uses}
     if as_json:
         listed = [{"path": path, "files": files} for path, files in drafts.items()]
         terminal.out_json({"package": folder.package, "drafts": listed, "binary": binary, "dry_run": dry_run})
@@ -163,11 +159,8 @@ def _show_drafts(
     if dry_run:
         terminal.say(("dim", "This was a dry run: nothing was written."))
         return
-    for use in uses if terminal.is_interactive() else ():
-        conflict = use.conflicts[0]
-        is_untouched = folder.text(use.draft) == conflict.marked
-        if not open_draft(scope.root, folder.file(use.draft), conflict.texts if is_untouched else None):
-            break
+    if terminal.is_interactive():
+        open_drafts(folder, uses, partial(open_draft, scope.root))
     is_done = not any(use.conflicts[0].first_marker(folder.text(use.draft)) for use in uses)
     terminal.hint(
         f"{'' if is_done else 'settle the marked lines, then '}run `{command} --continue`"

@@ -32,8 +32,8 @@ from skillsync.importing.searching import find_in_sources
 from skillsync.output import terminal
 from skillsync.project.name_filter import NameFilter
 from skillsync.scope import Scope
-from skillsync.sync.merge import Side
 from skillsync.sync.report import SyncReport
+from skillsync_core.merge.files import Side
 from skillsync_core.reading.files import PRIVATE
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.names import check_slug, namespace_of

@@ -10,10 +10,9 @@ from skillsync.client.api import RegistryClient
 from skillsync.commands import options
 from skillsync.commands.presenters.refresh import show_refresh
 from skillsync.commands.projects.merge_tools import open_draft
-from skillsync.importing.conflict_drafts import ConflictDrafts
 from skillsync.importing.followed import followed_packages
 from skillsync.importing.refresh_types import RefreshOptions
-from skillsync.importing.refreshing import refresh
+from skillsync.importing.refreshing import drafts_of, refresh
 from skillsync.output import terminal
 
 
@@ -29,6 +28,6 @@ def run_refresh(client: RegistryClient, chosen: RefreshOptions, *, as_json: bool
 
 def drop_drafts(client: RegistryClient, chosen: RefreshOptions, *, as_json: bool) -> None:
     packages = followed_packages(client, chosen.namespace, chosen.names, chosen.addresses)
-    backups = [str(backup) for each in packages if (backup := ConflictDrafts(each.name).discard())]
+    backups = [str(backup) for each in packages if (backup := drafts_of(each.name).discard([]))]
     remark = f" Those that you changed are in {', '.join(backups)}." if backups else ""
     options.done(as_json, {"results": [], "backups": backups}, f"Dropped the drafts.{remark}")
