@@ -160,8 +160,11 @@ def test_a_users_own_folder_is_replaced_only_by_force_and_with_a_backup(project)
     project.write(SKILL, "My own.\n")
     project.lock(skill())
     assert statuses(project.plan()) == {"team/demo": Status.HELD}
-    [change] = project.plan(force=["team/demo"]).changes
-    assert change.needs_backup
+    changes = project.plan(force=["team/demo"]).changes
+    assert {change.artifact.key: change.needs_backup for change in changes} == {
+        FOLDER: True,
+        "skillsync.sums": False,
+    }
 
 
 def test_files_that_are_already_as_wanted_are_adopted(project):

@@ -167,5 +167,6 @@ def test_a_clone_or_a_plugin_in_my_agent_folder_reaches_none_of_my_files(cli, se
 
 def test_a_repository_that_is_the_home_folder_ignores_too(repo):
     repo.write({".gitignore": "*.local.md\n.cache\n", "ai/style.md": "Tabs.", "ai/mine.local.md": SECRET})
+    repo.write({"skillsync.toml": "format = 2\n"})
     repo("add", "./ai", env={"HOME": str(repo.project)})
     assert not holds(written(repo), SECRET)

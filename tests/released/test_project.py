@@ -201,6 +201,7 @@ def test_a_clone_adopts_the_files_that_the_released_client_wrote(ada, tmp_path, 
     assert clone("pull", "--approve", "--json").json["backup"] is None
     assert outside_hook_files(clone.tree()) == outside_hook_files(ada.tree())
     check_each_hook_is_installed_once(clone)
+    (clone.project / ".claude/skills/review/notes.md").unlink()  # which is an added file
     clone("status", "--check")
 
 

@@ -56,9 +56,12 @@ def write(folder, files):
 
 
 def tree(folder, skip=(".skillsync", ".git")):
-    """Every file's bytes, by path."""
+    """Every file's bytes, by path, without the lists that hide installed files in this checkout alone."""
     found = ((path.relative_to(folder), path) for path in folder.rglob("*") if path.is_file())
-    return {name.as_posix(): path.read_bytes() for name, path in found if name.parts[0] not in skip}
+    files = {name.as_posix(): path.read_bytes() for name, path in found if name.parts[0] not in skip}
+    return {
+        name: data for name, data in files.items() if not data.startswith(b"# Written by skillsync, for this")
+    }
 
 
 class Machine:

@@ -97,11 +97,13 @@ def test_a_fresh_clone_is_left_without_a_receipt(cli, other):
     cli.replace(SKILL, "one", "mine")
     cli.commit()
     other.git("clone", cli.project, ".")
+    shutil.rmtree(other.project / "skillsync.sums")
     assert "no record" in other("eject", "--remove", "--yes", "--offline", code=1).err
+    other.git("checkout", ".")
     other("eject", "--yes", "--offline")
     assert b"skillsync" not in b"".join(other.tree().values())
     other.git("checkout", ".")
-    other("eject", "--remove", "--yes")
+    other("eject", "--remove", "--yes", "--offline")
     assert set(other.tree()) <= set(OWN)
     assert other.read("AGENTS.md") == OWN["AGENTS.md"]
     assert not (other.project / ".codex").exists()

@@ -88,10 +88,8 @@ def test_a_conflicted_lock_has_a_way_out(cli, ns, release, style):
         cli.commit()
     release(one="unreviewed")
     cli.git("-c", f"merge.conflictStyle={style}", "merge", "a", check=False)
-    error = cli("pull", code=1).err
-    assert "git conflict markers" in error
-    assert "`skillsync pull --relock`" in error
-    cli("pull", "--relock")
+    assert "git conflict markers" in cli("pull", "--locked", code=1).err
+    cli("pull")
     assert cli.read("skillsync.lock") == cli.git("show", "b:skillsync.lock")
 
 

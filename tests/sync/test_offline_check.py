@@ -139,7 +139,6 @@ def test_two_updates_of_one_package_can_be_merged(cli, server, ns):
         cli("update")
         cli.commit()
     cli.git("merge", "one", check=False)
-    assert f"`skillsync pull --force {ns}/style`" in cli("pull", "--relock").err
-    cli("pull", "--force", f"{ns}/style")
+    cli("pull")
     cli("status", "--check", "--offline")
     assert not any(b"<<<<<<<" in data for data in cli.tree().values())

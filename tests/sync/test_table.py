@@ -96,7 +96,7 @@ def test_a_conflict_holds_back_that_package_whole_and_no_other(cli, demo, releas
 
 def test_edited_and_added_files_survive_updates_and_removal(cli, demo, release):
     cli.write({f"{FOLDER}/notes/mine.md": "mine", ".codex/skills/demo/__pycache__/x.pyc": ""})
-    cli("status", "--check")
+    assert cli("status", "--check", code=1).out.split() == [demo, "added", f"{FOLDER}/notes/mine.md"]
     release(seven="new")
     cli("update")
     cli.replace(MDC, "one", "mine")

@@ -27,6 +27,7 @@ class _Messages:
     problems: list[str] = field(default_factory=list)
     backups: list[str] = field(default_factory=list)
     shortfalls: list[Shortfall] = field(default_factory=list)
+    needs_login: bool = False
     mismatch: str = ""
     """Why this client cannot work with the registry. No further pull would help."""
 
@@ -36,7 +37,8 @@ class _Messages:
         sentences = [f"What was replaced is saved in {folder}." for folder in self.backups]
         if self.problems:
             more = f" (and {len(self.problems) - 1} more)" * (len(self.problems) > 1)
-            sentences = [f"{self.problems[0]}{more}.", *sentences, f"Run `skillsync pull{flag}`."]
+            first = "`skillsync login`, and then " * self.needs_login
+            sentences = [f"{self.problems[0]}{more}.", *sentences, f"Run {first}`skillsync pull{flag}`."]
         return " ".join([*sentences, *(f"{each}." for each in self.shortfalls)])
 
 
@@ -64,6 +66,7 @@ def _pull(is_global: bool, offline: bool, messages: _Messages) -> None:
         if scope.exists:
             report = _from_stamp(scope, offline) or _full_pull(scope, offline, messages)
             messages.problems += [outcome.error for outcome in report.packages if outcome.error]
+            messages.needs_login = any("skillsync login" in (each.hint or "") for each in report.packages)
             messages.shortfalls += report.required
     except VersionMismatch as error:
         messages.mismatch = error.message

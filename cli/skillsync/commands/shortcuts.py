@@ -48,7 +48,9 @@ def run_shortcut(arguments: Sequence[str]) -> int | None:
     from skillsync.sync.unchanged import report_from_stamp
 
     scope = Scope.find(is_global=is_global)
-    if offline and "--check" in flags and scope.has_checksums:  # the stamp does not see an added file
+    if (
+        offline and "--check" in flags and scope.has_checksums
+    ):  # that answer must be the same on every machine
         return None
     stamp = read_stamp(scope)
     if stamp and command == "list":
@@ -56,6 +58,8 @@ def run_shortcut(arguments: Sequence[str]) -> int | None:
         return 0
     if stamp and stamp.asks_about_stats and command == "pull" and terminal.is_interactive():
         stamp = None
+    if stamp and stamp.has_extras and command == "status":
+        return None
     report = stamp and report_from_stamp(scope, stamp, offline=offline, is_pull=command == "pull")
     if command == "pull":
         report = report or _full_pull(scope, offline=offline, locked="--locked" in flags)
@@ -69,12 +73,16 @@ def run_shortcut(arguments: Sequence[str]) -> int | None:
 
 def _full_pull(scope: Scope, *, offline: bool, locked: bool) -> "SyncReport":
     from skillsync.client.connection import Connection
+    from skillsync.conflicts.mending import mend_merge
     from skillsync.project.workspace import open_workspace
     from skillsync.sync.consent import Consent
     from skillsync.sync.inputs import SyncOptions
     from skillsync.sync.pipeline import sync
 
+    if not locked:
+        mend_merge(scope)
     with open_workspace(scope, Connection(offline=offline), writing=True) as workspace:
         if locked:
             workspace.require_fresh_lock()
+        workspace.shared.merge_lock()
         return sync(workspace, SyncOptions(resolve=True, consent=Consent.of_command()))

@@ -44,7 +44,7 @@ class Rename:
 
 @dataclass(frozen=True)
 class MendSkill:
-    """Repair a SKILL.md as `validate --fix` does."""
+    """Make a SKILL.md's frontmatter valid, and put it at the top."""
 
     file: Path
 

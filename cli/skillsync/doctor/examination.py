@@ -20,6 +20,7 @@ from skillsync.project.workspace import Workspace
 from skillsync.scope import PROJECT_FILE, Scope
 from skillsync.state.receipt import Audience, Receipt
 from skillsync.stats.counts import Stats, read_stats
+from skillsync.sync.installed import known_offline
 from skillsync.sync.rendering import Renderer
 from skillsync_core import adapters
 from skillsync_core.adapters.base import Context
@@ -92,12 +93,12 @@ def examine(scope: Scope, workspace: Workspace | None) -> Examination:
 
 def _add_packages(result: Examination, owners: Owners, workspace: Workspace, selection: Selection) -> None:
     packages = selection.packages
-    owners.add_installed(workspace.scope, workspace.receipt.artifacts)
+    owners.add_installed(workspace.scope, known_offline(workspace, selection).artifacts)
     renderer = Renderer(workspace, selection.source_keys)
     for name, package in packages.items():
         if not package.error:
             rendered = renderer.render(package.pin)
-            # A fresh clone has the committed files, and no receipt yet.
+            # A clone may have the committed files without a record of them.
             if name not in workspace.receipt.packages and not selection.personal.get(name):
                 committed = (each for each in rendered.artifacts if workspace.history.is_committed(each.key))
                 owners.add_installed(workspace.scope, committed)

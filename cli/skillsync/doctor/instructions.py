@@ -10,7 +10,7 @@ from skillsync.scope import Scope
 from skillsync_core.notes import abbreviated
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.target import RulePlace
-from skillsync_schemas.text import one_line
+from skillsync_schemas.text import is_binary, one_line
 
 
 def check_instructions(
@@ -58,6 +58,9 @@ def _hidden_fallback(
         yield Diagnosis(
             ProblemKind.HIDDEN, message, f"replace the text of {scope.show(importer)} with the line {line}"
         )
+    elif importer.is_file() and is_binary(importer.read_bytes()):
+        fix = f"save {scope.show(importer)} as UTF-8, and add the line {line} to it"
+        yield Diagnosis(ProblemKind.HIDDEN, message, fix)
     else:
         fix = f"add the line {line} to {scope.show(importer)}"
         yield Diagnosis(ProblemKind.HIDDEN, message, fix, AppendLine(importer, line))

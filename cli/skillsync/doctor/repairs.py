@@ -1,13 +1,16 @@
 """`doctor --fix`: making the repairs that lose nothing and need no decision."""
 
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
-from skillsync.authoring import fixing
-from skillsync.doctor.checks import lint_skill
 from skillsync.doctor.diagnosis import AppendLine, MendSkill, Rename
-from skillsync.files import read_if_present, write_atomically
+from skillsync.files import read_file, read_if_present, write_atomically
 from skillsync.scope import Scope, key_within
+from skillsync.state.mutex import exclusive_access
+from skillsync.sync.apply import rewrite_files
+from skillsync_core import frontmatter
+from skillsync_schemas.text import decode
 
 
 def is_within_reach(scope: Scope, file: Path) -> bool:
@@ -15,15 +18,22 @@ def is_within_reach(scope: Scope, file: Path) -> bool:
     return scope.is_global or key_within(str(scope.root), str(file.resolve())) is not None
 
 
-def repair_file(repair: AppendLine | Rename | MendSkill) -> None:
-    """Make one repair."""
-    file = repair.file
-    if isinstance(repair, AppendLine):
-        _append(file.resolve(), repair.line)
-    elif isinstance(repair, Rename):
-        file.rename(file.with_name(repair.name))
-    else:
-        fixing.fix(file.parent, file.parent.name, lint_skill(file))
+def repair_files(scope: Scope, repairs: Iterable[AppendLine | Rename | MendSkill]) -> Path | None:
+    """Make these repairs, each of which does only what its finding says. Returns the backup of the mended skills."""
+    mended = {}
+    for repair in repairs:
+        file = repair.file
+        if isinstance(repair, AppendLine):
+            _append(file.resolve(), repair.line)
+        elif isinstance(repair, Rename):
+            file.rename(file.with_name(repair.name))
+        else:
+            document = frontmatter.parse(decode(read_file(file), file.name), file.name)
+            mended[scope.key(file, follow=True)] = document.rewritten().encode()
+    if not mended:
+        return None
+    with exclusive_access(scope, writing=True):
+        return rewrite_files(scope, mended)
 
 
 def _append(file: Path, line: str) -> None:

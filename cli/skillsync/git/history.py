@@ -5,7 +5,7 @@ import os
 import shlex
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillsync.git.process import has_git, run
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
@@ -29,6 +29,7 @@ class GitHistory:
             self._top and any(map(os.path.isfile, (self._top / ".git", self._top / ".git/HEAD")))
         )
         self._tracked_in = lru_cache(maxsize=None)(self._list_tracked)
+        self._indexed_in = lru_cache(maxsize=None)(self._list_indexed)
         self._pins_at = lru_cache(maxsize=None)(self._read_pins)
         self._last_change = lru_cache(maxsize=None)(self._find_last_change)
 
@@ -113,14 +114,32 @@ class GitHistory:
         """Those of the paths that the repository's `.gitignore` files ignore, and not this user's own lists."""
         given = b"".join(os.fsencode(path) + b"\0" for path in paths)
         fields = self._paths("check-ignore", "-z", "--verbose", "--stdin", given=given)
+        lists = {
+            str((self._top or self._root) / source): source
+            for source in fields[::4]
+            if source.endswith(".gitignore") and not os.path.isabs(source)
+        }
+        shared = {lists[each] for each in lists.keys() - self.ignored(list(lists))}
         return {
             path
             for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
-            if source.endswith(".gitignore") and not os.path.isabs(source) and not pattern.startswith("!")
+            if source in shared and not pattern.startswith("!")
         }
 
     def _list_tracked(self, top: str) -> set[str]:
         return set(self._paths("ls-tree", "-r", "-t", "-z", "--name-only", "HEAD", "--", f":(literal){top}"))
+
+    def _list_indexed(self, top: str) -> set[str]:
+        files = map(PurePosixPath, self._paths("ls-files", "-z", "--", f":(literal){top}"))
+        return {str(path) for file in files for path in (file, *file.parents)}
+
+    def is_in_index(self, path: str) -> bool:
+        """Whether git tracks this file, or one in this folder. During a merge that includes the other branch's."""
+        return path in self._indexed_in(path.partition("/")[0])
+
+    def merge_stage(self, stage: int, path: str) -> bytes | None:
+        """A file that is in conflict, as the common ancestor (1), our branch (2) or theirs (3) has it."""
+        return self._git("cat-file", "blob", f":{stage}:./{path}")
 
     def is_committed(self, path: str) -> bool:
         """Whether the current commit has this file or folder."""

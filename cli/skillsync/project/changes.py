@@ -7,7 +7,7 @@ from pathlib import Path
 from skillsync.project import editing, requiring
 from skillsync.project.adding import default_registry
 from skillsync.project.raising import relock_beyond_ranges
-from skillsync.project.rebuilding import rebuilt_project_file
+from skillsync.project.rebuilding import last_project_file, rebuilt_project_file
 from skillsync.project.selection import select_packages
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync.scope import Scope
@@ -38,20 +38,23 @@ def start(
     workspace.shared.edit(data)
 
 
-def rebuild(
-    workspace: Workspace,
-    aliases: dict[str, str],
-    targets: Sequence[str],
-    gitignore: bool,
-    copies: Copies | None,
-) -> None:
-    """Make skillsync.toml again from the lock. `aliases` are the names that packages are installed under."""
+def rebuild(workspace: Workspace, targets: Sequence[str], gitignore: bool, copies: Copies | None) -> bool:
+    """Make skillsync.toml again, with these settings if they are given. Returns whether it is known to be whole."""
+    if last := last_project_file(workspace):
+        for key, value in (("targets", list(targets)), ("gitignore", gitignore)):
+            last = editing.set_value(last, key, value) if value else last
+        workspace.shared.edit(last)
+        if copies:
+            set_copies(workspace, copies)
+        return True
+    pins = {artifact.pin.name: artifact.pin for artifact in workspace.receipt.artifacts}
     registry = default_registry(workspace)
     workspace.shared.edit(
         rebuilt_project_file(
-            workspace.scope, workspace.lock, aliases, registry, targets, gitignore=gitignore, copies=copies
+            workspace.scope, workspace.lock, pins, registry, targets, gitignore=gitignore, copies=copies
         )
     )
+    return False
 
 
 def set_copies(workspace: Workspace, copies: Copies) -> None:

@@ -10,6 +10,7 @@ from skillsync_schemas.formats.toml import inline_settings, toml_value
 from skillsync_schemas.text import newline_of
 
 NEW_PERSONAL_FILE = b"# Your own choices for this project. Git ignores this file.\nformat = 1\n"
+_ENTRY = re.compile(rb'"([^"]+/[^"]+)" *= *(?:"[^"]*"|\{.*\}) *(?:#.*)?\r?\n')
 Settings = dict[str, object]
 """The keys of one dependency. None takes a key out."""
 
@@ -54,7 +55,25 @@ def set_dependencies(data: bytes, entries: Mapping[str, Settings]) -> bytes:
                 version = {} if given.keys() & {"path", "git"} else {"version": str(table or "*")}
                 dependencies[pattern] = tomlkit.value(inline_settings(version | given))
 
-    return _edit(data, change) if entries else data
+    if not entries:
+        return data
+    edited = _edit(data, change)
+    for pattern in (pattern for pattern in entries if pattern.encode() not in data):
+        edited = _in_order(edited, pattern)
+    return edited
+
+
+def _in_order(data: bytes, pattern: str) -> bytes:
+    """The file with a new entry moved up to its sorted place, so that two branches seldom add at one line."""
+    lines = data.splitlines(keepends=True)
+    new = next((n for n, line in enumerate(lines) if line.startswith(f'"{pattern}" = '.encode())), 0)
+    place = new
+    # It stays in the last of the owner's groups, and never parts a comment from its entry.
+    while place and (above := _ENTRY.match(lines[place - 1])) and above[1].decode() > pattern:
+        place -= 1
+    if lines[new].endswith(b"\n") and not lines[place - 1].lstrip().startswith(b"#"):
+        lines.insert(place, lines.pop(new))
+    return b"".join(lines)
 
 
 def drop_dependencies(data: bytes, patterns: Iterable[str]) -> bytes:

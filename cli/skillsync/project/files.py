@@ -1,6 +1,6 @@
 """A project file and its lock, as they are on disk and as a command has changed them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -9,8 +9,10 @@ from skillsync.project import editing
 from skillsync.scope import Scope
 from skillsync.sources.routing import ProjectSources
 from skillsync_schemas.errors import Invalid, SkillsyncError
+from skillsync_schemas.formats.git_conflicts import has_conflict
 from skillsync_schemas.formats.lock import Lock, LockedPackage
 from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.names import is_wildcard
 
 if TYPE_CHECKING:
     from skillsync.project.git_locking import GitLocker
@@ -29,16 +31,23 @@ class ProjectFiles(Generic[Settings]):
         model: type[Settings],
         saved: Mapping[str, bytes | None],
         shared: "ProjectFiles[Any] | None" = None,
+        known_pins: Callable[[], Iterable[LockedPackage]] = tuple,
     ) -> None:
         """`saved` has the project file and then the lock, by name. Personal files are given the `shared` ones."""
         self._scope = scope
         self._sources = sources
         self._model = model
         self._shared = shared
+        self._known_pins = known_pins
         self.saved = saved
         self.name, self.lock_name = saved
         self.data = saved[self.name] or b""
-        self.project = model.parse(self.data) if self.data else cast(Settings, model.model_construct())
+        try:
+            self.project = model.parse(self.data) if self.data else cast(Settings, model.model_construct())
+        except Invalid as error:
+            if error.code == "merge-conflict" and not shared and scope.repository:
+                error.hint = "`skillsync pull` merges the two sides"
+            raise
         self.saved_project = self.project
         self._new_lock: Lock | None = None
         self._is_lock_sound = bool(saved[self.lock_name])
@@ -107,6 +116,12 @@ class ProjectFiles(Generic[Settings]):
             self._saved_lock = Lock()
             self._is_lock_sound = False
 
+    def merge_lock(self) -> None:
+        """If git has left a conflict in the lock, lock again from both sides. The higher of two versions wins."""
+        if has_conflict(self.saved[self.lock_name]) and not self._new_lock:
+            self.salvage_lock()
+            self.relock()
+
     @property
     def earlier_locks(self) -> list[Lock]:
         """The lock on disk; or both sides of it, after `salvage_lock`."""
@@ -117,7 +132,32 @@ class ProjectFiles(Generic[Settings]):
     @property
     def _locks_to_keep(self) -> list[Lock]:
         """The locks whose choices a new one keeps."""
-        return self._kept_locks or self.earlier_locks
+        return self._kept_locks or self._completed_locks
+
+    @cached_property
+    def _completed_locks(self) -> list[Lock]:
+        """The earlier locks. One that was cut short gets the pins that it has lost from what else is known."""
+        locks = self.earlier_locks
+        if (
+            len(locks) != 1
+            or self.is_blank(self.lock_name)
+            or not locks[0].staleness(self.project, self._provided())
+        ):
+            return locks
+        packages = {package.name: package for package in (*self._known_pins(), *locks[0].packages)}
+        return [locks[0].model_copy(update={"packages": [packages[name] for name in sorted(packages)]})]
+
+    def _require_pins(self, upgrade: Collection[str]) -> None:
+        """Refuse to choose a version anew for a package that the lock asks for and has lost."""
+        locked = {package.name for lock in self._locks_to_keep for package in lock.packages}
+        for name, entry in self.project.requirements.items():
+            is_asked = any(lock.answers(name, entry) for lock in self._locks_to_keep)
+            if is_asked and not (entry.path or is_wildcard(name) or name in locked or name in upgrade):
+                raise Invalid(
+                    f"{self.lock_name} has no version of {name}, so it may have been cut short",
+                    hint=f"get it back from git; `skillsync update{self._scope.flag}` takes the newest versions",
+                    code="stale-lock",
+                )
 
     @property
     def lock(self) -> Lock:
@@ -179,6 +219,7 @@ class ProjectFiles(Generic[Settings]):
     ) -> None:
         from skillsync.project.locking import make_lock
 
+        self._require_pins(upgrade)
         from_git: list[LockedPackage] = []
         git_failures: dict[str, SkillsyncError] = {}
         if any(entry.git for entry in self.project.dependencies.values()):

@@ -21,7 +21,7 @@ def list_packages(selection: Selection, receipt: Receipt) -> list[ListedPackage]
             ListedPackage(
                 package=name,
                 version=package.pin.version,
-                kind=installed.kind if installed else None,
+                kind=(installed and installed.kind) or None,
                 name=package.pin.alias,
                 installed=installed.version if installed else None,
                 needed_by=needed_by[name],

@@ -1,30 +1,61 @@
-"""Writing skillsync.toml again, from the lock and from what is installed."""
+"""Writing skillsync.toml again, from its last copy, or from the lock and what is installed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
-from skillsync.files import read_if_present
+from skillsync.files import read_if_present, write_atomically
 from skillsync.project import editing
-from skillsync.scope import Scope
+from skillsync.project.workspace import Workspace
+from skillsync.scope import PROJECT_FILE, Scope
+from skillsync.state.receipt import RECEIPT, PackagePin
 from skillsync_core.adapters import ADAPTERS
 from skillsync_core.adapters.catalog import BUILT_IN, known_target
 from skillsync_core.adapters.copies import import_text
 from skillsync_core.supplied import AUTO_SYNC, STATS
+from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.lock import Lock
-from skillsync_schemas.formats.project import DEFAULT_TARGETS, Copies
+from skillsync_schemas.formats.project import DEFAULT_TARGETS, Copies, ProjectFile
 from skillsync_schemas.names import short_name
+
+_LAST_COPY = "project.toml"
+
+
+def keep_project_file(workspace: Workspace) -> None:
+    """Keep a copy of skillsync.toml as the last sync had it, because the lock has none of its other settings."""
+    file = workspace.scope.state / _LAST_COPY
+    with suppress(OSError):
+        if (
+            workspace.project.dependencies
+            and file.with_name(RECEIPT).exists()
+            and read_if_present(file) != workspace.shared.data
+        ):
+            write_atomically(file, workspace.shared.data, durable=False)
+
+
+def last_project_file(workspace: Workspace) -> bytes | None:
+    """That copy, or else the committed file, if the lock answers it."""
+    for data in (
+        read_if_present(workspace.scope.state / _LAST_COPY),
+        workspace.history.content(PROJECT_FILE),
+    ):
+        with suppress(SkillsyncError):
+            if data and not workspace.lock.staleness(ProjectFile.parse(data)):
+                return data
+    return None
 
 
 def rebuilt_project_file(
     scope: Scope,
     lock: Lock,
-    aliases: dict[str, str],
+    pins: Mapping[str, PackagePin],
     registry: str | None,
     targets: Sequence[str],
     *,
     gitignore: bool,
     copies: Copies | None = None,
 ) -> bytes:
-    """`aliases` are the names that packages are installed under. Without `targets`, the installed files tell."""
+    """`pins` are the installed ones, by name. Without `targets`, the installed files tell."""
+    aliases = {name: pin.alias for name, pin in pins.items()}
     names = {package.name: aliases.get(package.name, short_name(package.name)) for package in lock.packages}
     gitignore = gitignore or (not scope.is_global and _mentions(scope, ".gitignore", ["skillsync:package"]))
     is_native = not scope.is_global and _is_used(scope, ".cursor/skills/{name}", names)
@@ -39,9 +70,14 @@ def rebuilt_project_file(
     entries: dict[str, editing.Settings] = {}
     for pattern, required in lock.requires.items():
         alias = aliases.get(pattern)
-        entries[pattern] = required.model_dump(exclude_defaults=True) | {
-            "as": None if alias == short_name(pattern) else alias
-        }
+        placement = (
+            pins[pattern].placement.model_dump(mode="json", exclude_defaults=True) if pattern in pins else {}
+        )
+        entries[pattern] = (
+            required.model_dump(exclude_defaults=True)
+            | placement
+            | {"as": None if alias == short_name(pattern) else alias}
+        )
     return editing.set_dependencies(data, entries)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from skillsync.client.connection import Connection
@@ -22,7 +23,7 @@ from skillsync.state.receipt import Receipt
 from skillsync_core.supplied import SUPPLIED
 from skillsync_schemas import NO_VERSION
 from skillsync_schemas.errors import Conflict, Invalid, NotFound, SkillsyncError
-from skillsync_schemas.formats.lock import Lock
+from skillsync_schemas.formats.lock import Lock, LockedPackage
 from skillsync_schemas.formats.project import DEFAULT_TARGETS, PersonalFile, ProjectFile
 from skillsync_schemas.formats.sources import DEFAULT_SOURCE
 from skillsync_schemas.formats.toml import toml_value
@@ -44,7 +45,7 @@ class Workspace:
         self.store = PackageStore(self.sources, offline=connection.offline)
         shared = {name: saved.get(name) for name in (PROJECT_FILE, LOCK_FILE)}
         personal = {name: saved.get(name) for name in (PERSONAL_FILE, PERSONAL_LOCK)}
-        self.shared = ProjectFiles(scope, self.sources, ProjectFile, shared)
+        self.shared = ProjectFiles(scope, self.sources, ProjectFile, shared, known_pins=self._known_pins)
         self.personal = ProjectFiles(scope, self.sources, PersonalFile, personal, self.shared)
         connection.project = self.project.registry
         self.brought_in: dict[str, str] = {}
@@ -90,6 +91,25 @@ class Workspace:
     def receipt(self) -> Receipt:
         """The receipt as it is stored."""
         return Receipt.load(self.scope)
+
+    def _known_pins(self) -> list[LockedPackage]:
+        """The pins in the committed lock, and after them those that are installed."""
+        committed = self.history.pins or {}
+        pins = {
+            each.pin
+            for each in self.receipt.artifacts
+            if not each.is_personal and each.pin.name not in SUPPLIED
+        }
+        return [*committed.values()] + [
+            LockedPackage(
+                name=pin.name,
+                version=pin.version,
+                digest=pin.digest,
+                **pin.source.model_dump(exclude={"path"}),
+            )
+            for pin in pins
+            if not pin.source.path and (pin.name not in committed or committed[pin.name].digest != pin.digest)
+        ]
 
     @property
     def has_lost_project_file(self) -> bool:
@@ -212,6 +232,13 @@ def open_workspace(
     scope: Scope, connection: Connection, *, writing: bool, create: bool = False, rebuild: bool = False
 ) -> Iterator[Workspace]:
     """Lock and read a project. With `create` it need not exist, and with `rebuild` its skillsync.toml need not."""
+    if create and not scope.exists and not scope.is_global and scope.root == Path.home().resolve():
+        # Its agents' folders are the global ones, so the two scopes would take each other's files.
+        raise Invalid(
+            "your home folder cannot be a project",
+            hint="add --global, or go to a project's folder",
+            code="no-project",
+        )
     with exclusive_access(scope, writing=writing and (create or scope.exists)):
         workspace = Workspace(
             scope, connection, {name: read_if_present(scope.root / name) for name in PROJECT_FILES}

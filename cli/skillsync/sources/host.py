@@ -1,7 +1,6 @@
 """What the reader has to know of this machine: what git says of a checkout, and what skillsync wrote there."""
 
 from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from skillsync.git.history import GitHistory
 from skillsync.managed_files.block import Block
 from skillsync.output import terminal
 from skillsync.scope import CHECKSUMS_FOLDER, LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
-from skillsync.state.checksums import PackageSums, package_of_file
+from skillsync.state.checksums import read_record
 from skillsync.state.receipt import RECEIPT, Receipt
 from skillsync_core.adapters.base import Address
 from skillsync_core.reading.host import Host, WorkTree, repository_of
@@ -96,12 +95,10 @@ def _in_receipt(receipt: Receipt) -> Iterator[str]:
 
 
 def _in_checksums(folder: Path, known: Container[str]) -> Iterator[str]:
-    for file in (folder / CHECKSUMS_FOLDER).glob("*"):
-        if (package := package_of_file(file.name)) and package not in known and not file.is_symlink():
-            with suppress(SkillsyncError):  # the next pull writes it again
-                sums = PackageSums.parse(read_file(file), package)
-                yield from (path for path, _ in sums.whole_places())
-                yield from (f"{section.path}/{section.name}" for section in sums.sections if section.name)
+    for package, sides in read_record(Scope(folder)).items():
+        for sums in sides if package not in known else ():
+            yield from (place.path for place in sums.places(package) if place.shape != "section")
+            yield from (f"{section.path}/{section.name}" for section in sums.sections if section.name)
 
 
 def _guessed_from_lock(folder: Path) -> Iterator[str]:

@@ -1,16 +1,21 @@
-"""The format of `skillsync.sums/`, which a project commits so that a clone can check its installed files offline.
+"""The format of `skillsync.sums/`, the record of the installed files that is committed along with them.
 
 Each package has a file of its own, and no file is about the whole project. So branches that change different
 packages never change the same file.
 """
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from contextlib import suppress
+from typing import Literal, NamedTuple, Self
 
-from skillsync.scope import CHECKSUMS_FOLDER
-from skillsync_core.adapters.base import WHOLE, Address
+from skillsync.files import read_file
+from skillsync.scope import CHECKSUMS_FOLDER, Scope
+from skillsync_core.adapters.base import WHOLE, Address, Shape
 from skillsync_core.adapters.hook_tags import section_tag
+from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.formats.git_conflicts import sides_of
 from skillsync_schemas.formats.toml import TomlModel, read_toml, toml_lines, toml_value
+from skillsync_schemas.names import check_name
 
 SIGNATURE = "# Written by skillsync"
 """Tells our files from any other in the folder, even after git has put conflict markers in them."""
@@ -29,6 +34,15 @@ def package_of_file(name: str) -> str | None:
 
 def checksums_path(package: str) -> str:
     return f"{CHECKSUMS_FOLDER}/{file_name(package)}"
+
+
+class RecordedPlace(NamedTuple):
+    """One folder, file or section, with the hash of each file that was written there."""
+
+    path: str
+    shape: Shape
+    hashes: dict[str, str]
+    section: str = ""
 
 
 class FolderSums(TomlModel):
@@ -74,12 +88,16 @@ class PackageSums(TomlModel):
     def parse(cls, data: bytes, package: str) -> Self:
         return read_toml(cls, data, checksums_path(package))
 
-    def whole_places(self) -> Iterator[tuple[str, dict[str, str]]]:
-        """The path of each file and folder, with the hashes of what it holds."""
-        yield from ((path, {WHOLE: digest}) for path, digest in self.files.items())
+    def places(self, package: str) -> Iterator[RecordedPlace]:
+        for path, digest in self.files.items():
+            yield RecordedPlace(path, "file", {WHOLE: digest})
+        for each in self.sections:
+            yield RecordedPlace(each.path, "section", {WHOLE: each.hash}, each.section(package))
         for path in sorted({path for group in self.folders for path in group.paths}):
             groups = (group for group in self.folders if path in group.paths)
-            yield path, {name: digest for group in groups for name, digest in group.files.items()}
+            yield RecordedPlace(
+                path, "folder", {name: digest for group in groups for name, digest in group.files.items()}
+            )
 
     def dump(self) -> bytes:
         parts = [f"{_HEADER}\n" + toml_lines(self.model_dump(exclude={"files", "folders", "sections"}))]
@@ -90,6 +108,18 @@ class PackageSums(TomlModel):
         ]
         parts += [f"[[sections]]\n{toml_lines(section.model_dump())}" for section in self.sections]
         return "\n".join(parts).encode()
+
+
+def read_record(scope: Scope) -> dict[str, list[PackageSums]]:
+    """The checksums that can be read, by package. A file with a conflict of git's gives both of its sides."""
+    record = {}
+    folder = scope.root / CHECKSUMS_FOLDER
+    for file in () if scope.is_global or folder.is_symlink() else sorted(folder.glob(f"*{_SUFFIX}")):
+        with suppress(SkillsyncError, OSError):  # the check reports it, and a pull writes it again
+            name = check_name(package_of_file(file.name) or "")
+            if not file.is_symlink():
+                record[name] = [PackageSums.parse(side, name) for side in sides_of(read_file(file))]
+    return record
 
 
 def _hash_lines(hashes: dict[str, str]) -> str:

@@ -29,15 +29,26 @@ def git_hook_changes(project: Path, *, on: bool) -> dict[Path, bytes]:
     try:
         folder = project / git(project, "rev-parse", "--git-path", "hooks")
         place = git(project, "rev-parse", "--show-prefix") or "."
+        top, common = git(project, "rev-parse", "--show-toplevel", "--git-common-dir").split("\n")
     except GitFailed:
         if on:
             raise
         return {}
     line = f"(cd {shlex.quote(place)} && skillsync pull --hook >/dev/null) </dev/null || true # skillsync\n".encode()
+    unguarded = line
+    # `core.hooksPath` may name a folder whose hooks run in every repository, a stranger's clone included.
+    if not any(
+        folder.resolve().is_relative_to(each) for each in (Path(top).resolve(), (project / common).resolve())
+    ):
+        own = shlex.quote((project / common).resolve().as_posix())
+        line = f'[ "$(git rev-parse --git-common-dir)" -ef {own} ] && '.encode() + line
     changes = {}
     for file in ((folder / name).resolve() for name in HOOKS):
         before = read_if_present(file)
-        after = _with_line(before, line, file) if on else (before or b"").replace(line, b"")
+        others = b"".join(
+            each for each in (before or b"").splitlines(keepends=True) if each not in (line, unguarded)
+        )
+        after = _with_line(others, line, file) if on else others
         if after != (before or b""):
             changes[file] = after
     return changes
@@ -46,8 +57,6 @@ def git_hook_changes(project: Path, *, on: bool) -> dict[Path, bytes]:
 def _with_line(script: bytes | None, line: bytes, file: Path) -> bytes:
     if not script:
         return _OURS_ALONE + line
-    if line in script:
-        return script
     # It goes at the top, because a script may end in `exit` or `exec`.
     if not (opening := re.match(rb"#!.*\b(ba|da|z)?sh\b.*\n(# Written by skillsync\.\n)?", script)):
         raise Conflict(f"{file} is not a shell script", hint="have it run `skillsync pull --hook` yourself")

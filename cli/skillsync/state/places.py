@@ -67,7 +67,7 @@ class ManagedPlaces:
 
     def _groups(self, key: str, scope: str | None = None) -> Iterator[list[str]]:
         """The places that could hold a key, with those that take longer to work out last."""
-        yield [*self._recorded, CHECKSUMS_FOLDER]
+        yield [*self._recorded, CHECKSUMS_FOLDER, f"{CHECKSUMS_FOLDER}/*.sum"]
         yield self._of_project_targets
         yield self._of_every_target
         # Any folder may have been a scope. Those that still are count too, since a link can lead elsewhere.

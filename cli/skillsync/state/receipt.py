@@ -148,6 +148,8 @@ class Receipt(Record):
     """In format 1, a fingerprint may be of a rendering whose text was not kept. `upgrade/` recovers those."""
     packages: dict[str, InstalledPackage] = {}
     artifacts: list[Artifact] = stored_as("units", default=[])
+    leftovers: list[Artifact] = unless_default([])
+    """What was written and is not planned for now: edited files that stayed, and the copies in another profile."""
     folders: list[str] = []
     """Those that we made, to remove when they are empty."""
     blanks: dict[str, dict[str, str]] = {}

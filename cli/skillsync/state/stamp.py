@@ -19,7 +19,7 @@ from skillsync.scope import PROJECT_FILE, Scope
 from skillsync_schemas import RENDERING_REVISION, __version__
 
 _STAMP = "stamp.json"
-_FORMAT = 7
+_FORMAT = 8
 
 
 class PersonalChoice(StrEnum):
@@ -85,6 +85,8 @@ class Stamp(NamedTuple):
     registries: list[RegistryUse]
     edited: dict[str, list[str]]
     """By package: the paths of the user's edits."""
+    has_extras: bool
+    """Whether anything is added to our folders and blocks, or left over, which only a full `status` lists."""
     files: dict[str, str]
     """The identity of each watched path."""
 

@@ -47,6 +47,8 @@ class BlockedFiles:
         artifacts = {artifact.id: artifact for artifact in self.receipt.artifacts}
         warnings = []
         for pin in sorted(blocked.keys() - {artifact.pin for artifact in artifacts.values()}, key=repr):
+            if self._has_another_version(pin):
+                continue
             evidence = max(self._evidence(pin), key=_strength, default=_Evidence([], False, False))
             # What the receipt gives to another package is that package's.
             free = [
@@ -79,6 +81,16 @@ class BlockedFiles:
             "blocked": dict(sorted((pin.label, why) for pin, why in blocked.items())),
         }
         return self.receipt.model_copy(update=update), warnings
+
+    def _has_another_version(self, pin: PackagePin) -> bool:
+        """Whether what is on disk is known to be another version, which may well have files in common with it."""
+        own = [artifact for artifact in self.receipt.artifacts if artifact.pin.name == pin.name]
+        with suppress(SkillsyncError, OSError):
+            return bool(own) and (
+                self.receipt.held.get(pin.name) == pin.digest
+                or all(self.disk.unchanged(artifact) == artifact.files.keys() for artifact in own)
+            )
+        return False
 
     def _was_installed(self, pin: PackagePin, evidence: _Evidence) -> bool:
         """Whether what is there is that version. It went to all agents or none, so proof at one place is enough."""

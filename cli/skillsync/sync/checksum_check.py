@@ -10,16 +10,16 @@ from skillsync.project.selection import SelectedPackage, Selection
 from skillsync.project.shortfalls import find_shortfalls
 from skillsync.project.workspace import Workspace
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, is_plain_key
-from skillsync.state.checksums import PackageSums, checksums_path
+from skillsync.state.checksums import PackageSums, RecordedPlace, checksums_path
 from skillsync.state.receipt import Artifact, PackagePin
 from skillsync.sync import recall
 from skillsync.sync.checksum_planner import ignore_path, saved_checksums
 from skillsync.sync.disk import Disk
 from skillsync.sync.package_sums import content_hash, settings_hash
 from skillsync.sync.report import Mismatch, MismatchKind, Outcome, Status, SyncReport
-from skillsync_core.adapters.base import WHOLE, Shape
 from skillsync_core.supplied import SUPPLIED
 from skillsync_schemas.errors import Invalid, SkillsyncError, describe_os_error
+from skillsync_schemas.paths import JUNK
 
 
 def check_against_checksums(workspace: Workspace, selection: Selection) -> tuple[SyncReport, list[Mismatch]]:
@@ -96,11 +96,7 @@ class _Check:
         if staleness := self._staleness(pin, sums):
             return [Mismatch(pin.name, MismatchKind.STALE, file, staleness)]
 
-        found: list[Mismatch] = []
-        for path, hashes in sums.whole_places():
-            found += self._place(pin, path, "file" if WHOLE in hashes else "folder", hashes)
-        for each in sums.sections:
-            found += self._place(pin, each.path, "section", {WHOLE: each.hash}, each.section(pin.name))
+        found = [each for place in sums.places(pin.name) for each in self._place(pin, place)]
         return list(dict.fromkeys(found))  # links can lead several paths to one file
 
     def _staleness(self, pin: PackagePin, sums: PackageSums) -> str | None:
@@ -115,10 +111,9 @@ class _Check:
             return f"{PROJECT_FILE} has changed where or how the package is installed"
         return None
 
-    def _place(
-        self, pin: PackagePin, path: str, shape: Shape, hashes: Mapping[str, str], section: str = ""
-    ) -> list[Mismatch]:
+    def _place(self, pin: PackagePin, place: RecordedPlace) -> list[Mismatch]:
         """The differences at one path. The checksums may be a stranger's, so none is read outside the project."""
+        path, shape, hashes, section = place
         try:
             if not is_plain_key(path) or "\0" in path:
                 raise Invalid("it is not a path inside the project")
@@ -156,7 +151,7 @@ class _Check:
                 yield Mismatch(package, MismatchKind.MISSING, path_of(name), part)
             elif found[name].text != expected:
                 yield Mismatch(package, MismatchKind.EDITED, path_of(name), part)
-        added = [path_of(name) for name in found.keys() - hashes.keys()]
+        added = [path_of(name) for name in found.keys() - hashes.keys() if JUNK.isdisjoint(name.split("/"))]
         # What git ignores is one person's, and never reaches a clone.
         for path in sorted(set(added) - self.workspace.history.ignored(added)):
             yield Mismatch(package, MismatchKind.ADDED, path)
@@ -173,4 +168,9 @@ class _Check:
             if block.inside.strip():
                 yield Mismatch(None, MismatchKind.ADDED, key, "text at the top of skillsync's block")
             for name in sorted((block.sections or {}).keys() - known - self._saved.keys()):
-                yield Mismatch(name, MismatchKind.ADDED, key, "a section in skillsync's block")
+                # A project above or below this one may scope a rule into the same file.
+                if not any(
+                    (folder / checksums_path(name)).is_file()
+                    for folder in (self.workspace.scope.root / key).parents
+                ):
+                    yield Mismatch(name, MismatchKind.ADDED, key, "a section in skillsync's block")

@@ -17,7 +17,7 @@ from skillsync_schemas.formats.archive import File
 _FOLDER = Artifact.at(CHECKSUMS_FOLDER)
 
 
-def plan_checksums(inputs: PlanInputs, held: Collection[str]) -> Change | None:
+def plan_checksums(inputs: PlanInputs, held: Collection[str], *, is_installing: bool) -> Change | None:
     """The change that brings the checksums up to date, if one is needed. Raises an error if it cannot be made.
 
     The `held` packages keep their checksums, as they keep their files.
@@ -33,7 +33,10 @@ def plan_checksums(inputs: PlanInputs, held: Collection[str]) -> Change | None:
 
     saved = saved_checksums(inputs.disk)
     # If every pull began the folder, each colleague's untracked copy would be in the way of the committed one.
-    if not saved and not workspace.shared.is_relocked:
+    is_asked = workspace.shared.is_relocked or (
+        is_installing and (inputs.options.force or workspace.receipt.held)
+    )
+    if not saved and not is_asked:
         return None
     writes = {}
     for package in (each for each in rendered if each.pin.name not in held):

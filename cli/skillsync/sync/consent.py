@@ -37,14 +37,17 @@ class Consent(Enum):
 
 
 def ask_about_stats(workspace: Workspace, consent: Consent) -> None:
-    """Ask once on each machine whether uses may be counted. Until the answer is yes, that hook is off."""
-    if not workspace.project.stats or consent is Consent.REFUSE or read_consent():
+    """Ask once on each machine whether uses may be counted. `--approve` is no answer, since it is about packages."""
+    if (
+        not workspace.project.stats
+        or consent is Consent.REFUSE
+        or not terminal.is_interactive()
+        or read_consent()
+    ):
         return
     terminal.say(("bold", STATS), f" counts the uses of this project's packages. {STATS_PROMISE} It runs:")
     terminal.say(f"    {stats_package(workspace.scope.flag).commands[0]}")
-    save_consent(
-        is_given=consent is Consent.GIVEN or terminal.confirm("Let your agents run this?", default=False)
-    )
+    save_consent(is_given=terminal.confirm("Let your agents run this?", default=False))
 
 
 def unasked_about_stats(workspace: Workspace) -> Iterator[str]:

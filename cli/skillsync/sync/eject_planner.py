@@ -39,7 +39,7 @@ def plan_eject(inputs: PlanInputs, *, remove: bool) -> tuple[Plan, EjectReport]:
     personal = {each.key + "/" * (each.shape == "folder") for each in staying if each.is_personal}
     update = {
         "folders": _our_folders(inputs, [change.artifact.key for change in changes]),
-        "places": inputs.places.holding(artifact for _, artifact in installed),
+        "places": inputs.record.places.holding(artifact for _, artifact in installed),
         "written_in": state_folder_identity(scope),
     }
     teardown = Teardown.of(scope, sorted(personal))

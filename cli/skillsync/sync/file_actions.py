@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from skillsync.state.receipt import Fingerprint
+from skillsync_schemas.formats.archive import File
+
+_EMPTY = Fingerprint.of(File(b"")).text
 
 
 class FileAction(Enum):
@@ -27,6 +30,8 @@ class FileAction(Enum):
 def decide(wanted: Fingerprint | None, written: Fingerprint | None, found: Fingerprint | None) -> FileAction:
     if found is None:
         return FileAction.WRITE if wanted else FileAction.LEAVE
+    if written and found.text == _EMPTY != written.text:  # what a power cut leaves, and nobody's text
+        return FileAction.WRITE if wanted else FileAction.DELETE
     if wanted is None:
         if written is None:
             return FileAction.LEAVE

@@ -2,7 +2,9 @@
 
 from skillsync.client.usage_reports import CheckoutReport
 from skillsync.project.listing import shared_packages
+from skillsync.project.rebuilding import keep_project_file
 from skillsync.project.shortfalls import limited_packages
+from skillsync.state.drafts import DraftFolder
 from skillsync.state.receipt import Receipt
 from skillsync.state.required_record import remember_required
 from skillsync.sync.inputs import PlanInputs
@@ -12,11 +14,17 @@ from skillsync.sync.stamping import leave_stamp
 from skillsync.sync.usage import send_report
 
 
-def finish(inputs: PlanInputs, plan: Plan) -> None:
-    """Do what follows a plan that was applied. A failure here loses nothing."""
+def finish(inputs: PlanInputs, plan: Plan) -> list[str]:
+    """Do what follows a plan that was applied, and return what the user should hear. A failure here loses nothing."""
     workspace = inputs.workspace
     drop_unused_bases(workspace.scope, plan.receipt)
+    keep_project_file(workspace)
+    messages = []
     for pin in inputs.recalls.blocked:
+        if backup := DraftFolder(workspace.scope, pin.name).discard([]):
+            messages.append(
+                f"your drafts for {pin.name} are dropped, and saved in {workspace.scope.show(backup)}"
+            )
         workspace.store.forget(pin)  # so that no other checkout installs it offline
     for package in inputs.wanted:
         if package.pin.source.path and not package.error:
@@ -25,6 +33,7 @@ def finish(inputs: PlanInputs, plan: Plan) -> None:
     remember_required(workspace.scope, inputs.recalls.required)
     for registry in inputs.recalls.answered:
         _report_usage(inputs, registry, plan.receipt)
+    return messages
 
 
 def _report_usage(inputs: PlanInputs, registry: str | None, receipt: Receipt) -> None:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from skillsync.project.selection import Selection
 from skillsync.project.workspace import Workspace
-from skillsync.state.places import ManagedPlaces
 from skillsync.state.receipt import PackagePin, Receipt
 from skillsync.sync.consent import Consent
 from skillsync.sync.disk import Disk
@@ -14,6 +13,7 @@ from skillsync.sync.file_merge import FileId
 from skillsync.sync.moves import renamed_packages
 from skillsync.sync.plan import Rewrite
 from skillsync.sync.recall import Recalls
+from skillsync.sync.record import CommittedRecord
 from skillsync.sync.rendering import RenderedPackage, Renderer
 from skillsync_schemas.errors import SkillsyncError
 
@@ -45,7 +45,7 @@ class PlanInputs:
     selection: Selection
     renderer: Renderer
     disk: Disk
-    places: ManagedPlaces
+    record: CommittedRecord
     rendered: Mapping[PackagePin, RenderedPackage]
     """The packages before any personal choice is applied."""
     wanted: Sequence[RenderedPackage]

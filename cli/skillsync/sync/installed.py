@@ -1,8 +1,9 @@
-"""Working out what is installed: it checks the receipt, and has `adoption.py` and `blocked_files.py` complete it."""
+"""Working out what is installed: from the receipt, the committed record and, where neither says, the disk."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from skillsync.project.selection import Selection
 from skillsync.project.workspace import Workspace
 from skillsync.scope import KeyIndex
 from skillsync.state.places import ManagedPlaces
@@ -10,7 +11,9 @@ from skillsync.state.receipt import RECEIPT, Receipt
 from skillsync.sync import recall
 from skillsync.sync.adoption import Adoption
 from skillsync.sync.disk import Disk
+from skillsync.sync.leftovers import sort_leftovers
 from skillsync.sync.recall import Recalls
+from skillsync.sync.record import CommittedRecord
 from skillsync.sync.rendering import RenderedPackage, Renderer
 
 
@@ -23,7 +26,7 @@ def load_trusted_receipt(
     """
     receipt = workspace.receipt
     places = ManagedPlaces(workspace.scope, workspace.with_own_targets, receipt)
-    for artifact in (*receipt.artifacts, *receipt.recalled):
+    for artifact in (*receipt.artifacts, *receipt.leftovers, *receipt.recalled):
         places.require(artifact.key, is_shared=artifact.shape == "section", named_in=RECEIPT)
     sources = KeyIndex(source_keys)
     artifacts = [
@@ -32,25 +35,41 @@ def load_trusted_receipt(
         if not sources.overlapping(each.key)
         and not (each.is_personal and each.shape != "section" and workspace.history.is_committed(each.key))
     ]
+    leftovers = [each for each in receipt.leftovers if not sources.overlapping(each.key)]
     return receipt.model_copy(
-        update={"folders": places.folders_among(receipt.folders), "artifacts": artifacts}
+        update={
+            "folders": places.folders_among(receipt.folders),
+            "artifacts": artifacts,
+            "leftovers": leftovers,
+        }
     ), places
 
 
+def known_offline(workspace: Workspace, selection: Selection) -> Receipt:
+    """What is installed, going by the receipt and the committed record. No package is fetched for this."""
+    places = ManagedPlaces(workspace.scope, workspace.with_own_targets, workspace.receipt)
+    return CommittedRecord(workspace, selection, places, Disk(workspace.scope)).over(workspace.receipt)
+
+
 def find_installed(
-    workspace: Workspace,
+    record: CommittedRecord,
     saved: Receipt,
     wanted: Sequence[RenderedPackage],
     recalls: Recalls,
     renderer: Renderer,
-    disk: Disk,
+    forced: Collection[str],
 ) -> tuple[Receipt, Recalls]:
     """The receipt as the disk bears it out, and the recalls with any version that this brought to light."""
+    workspace, disk = record.workspace, record.disk
     adoption = Adoption(workspace, saved, renderer, disk)
     candidates = adoption.candidates(wanted)
     recorded = [artifact.pin for artifact in saved.artifacts]  # an upgrade may have added some
     recalls = recall.check_more(workspace, saved, recalls, [*recorded, *candidates])
     receipt = adoption.adopt([pin for pin in candidates if pin not in recalls.blocked])
+    places = [artifact for package in wanted for artifact in package.artifacts]
+    receipt = sort_leftovers(
+        record.over(receipt, places), workspace.scope, disk, places, recalls.blocked, forced
+    )
     if not recalls.blocked:
         return receipt.model_copy(update={"blocked": {}, "deleted": [], "recalled": []}), recalls
     from skillsync.sync.blocked_files import (

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from skillsync.managed_files.block import as_section, ignore_lines
 from skillsync.project.workspace import Workspace
@@ -70,7 +71,7 @@ class Layout:
     def context(self, pin: PackagePin, project: ProjectFile) -> Context:
         scope = self._scope
         refer = (lambda path: scope.locate(path).as_posix()) if scope.is_global else str
-        return Context(pin.alias, project, scope.is_global, refer, pin.placement)
+        return Context(pin.alias, project, scope.is_global, refer, pin.placement, Path.home().as_posix())
 
     def run_adapters(self, package: Package, pin: PackagePin) -> tuple[list[Output], list[Output], list[str]]:
         """The outputs for everyone, those for this user alone, and the notes."""

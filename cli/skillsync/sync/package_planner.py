@@ -27,6 +27,7 @@ class PackagePlan:
     installed: InstalledPackage | None
     conflicting: PackagePin | None = None
     """The version that something on disk keeps out."""
+    leftovers: Sequence[Artifact] = ()
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,18 @@ class PackagePlanner:
         return packages.get(self.name)
 
     @property
+    def _is_new_here(self) -> bool:
+        """Whether git has brought the wanted version, and no command in this checkout has seen the package yet."""
+        before = self._installed
+        return bool(self.wanted and before and not before.kind and before.version == self.wanted.pin.version)
+
+    @property
     def _outcome(self) -> Outcome:
         """The outcome with its versions alone."""
-        if before := self._installed:
-            previous: str | None = before.version
+        if self._is_new_here:
+            previous: str | None = None
+        elif before := self._installed:
+            previous = before.version
         else:  # a clone has no receipt, but a removal should still say what goes
             previous = next((each.pin.version for each in self.written.values() if not self.wanted), None)
         pin = self.wanted.pin if self.wanted else next((each.pin for each in self.written.values()), None)
@@ -131,7 +140,9 @@ class PackagePlanner:
             self._artifact_planner.require_possible(change)
 
         show = self._artifact_planner.show
-        status = _status(self._outcome, bool(changes), artifacts, list(self.written.values()))
+        status = _status(
+            self._outcome, bool(changes), artifacts, [] if self._is_new_here else list(self.written.values())
+        )
         if self._is_disabled and any(change.is_removal for change in changes):
             status = Status.REMOVED
         outcome = replace(
@@ -145,7 +156,17 @@ class PackagePlanner:
             if wanted and (changes or status == Status.ADDED or self.name in self.inputs.options.explain)
             else [],
         )
-        return PackagePlan(outcome, changes, artifacts, wanted.installed if wanted else None)
+        places = {artifact.id for artifact in artifacts}
+        leftovers = [
+            left
+            for plan in plans
+            if (left := plan.change.written)
+            and left.id not in places
+            and (left.files.keys() & plan.kept) - self.inputs.disk.unchanged(left)
+        ]
+        return PackagePlan(
+            outcome, changes, artifacts, wanted.installed if wanted else None, leftovers=leftovers
+        )
 
     def _plan_artifacts(self, wanted: Mapping[ArtifactId, Artifact]) -> list[ArtifactPlan]:
         planner = self._artifact_planner
@@ -178,6 +199,7 @@ class PackagePlanner:
             or self._artifact_planner.is_forced
             or self._is_recalled(change.written)
             or not history.is_committed(change.artifact.key)
+            or self.inputs.record.has(change.artifact)
             or not commit_agrees(
                 history, workspace.project, self.name, self.wanted.pin if self.wanted else None
             )

@@ -61,6 +61,16 @@ def _committed(workspace: Workspace, package: RenderedPackage) -> list[Artifact]
     ]
 
 
+def _is_the_teams(workspace: Workspace, artifact: Artifact) -> bool:
+    """Whether it is a section of a file that will be committed, if it is not yet."""
+    return (
+        artifact.shape == "section"
+        and not artifact.is_personal
+        and artifact.key not in IGNORE_FILES
+        and not workspace.history.ignored([artifact.key])
+    )
+
+
 def _disabled(workspace: Workspace, renderer: Renderer, shared: RenderedPackage) -> RenderedPackage | None:
     """What is left of a disabled package: its committed artifacts, and the settings that switch them off."""
     if shared.error:
@@ -81,8 +91,12 @@ def _beside_committed(workspace: Workspace, shared: RenderedPackage, own: Render
     added = [
         each.model_copy(update={"is_personal": each.shape != "section" or each.is_personal})
         for each in own.artifacts
-        if not workspace.history.is_committed(each.key)
+        if not workspace.history.is_committed(each.key) and not _is_the_teams(workspace, each)
     ]
+    if own.pin.source != shared.pin.source:
+        committed += [
+            each for each in shared.artifacts if each not in committed and _is_the_teams(workspace, each)
+        ]
     notes = list(own.notes)
     if staying := [each.key for each in committed if each.key not in IGNORE_FILES]:
         verb = "is" if len(staying) == 1 else "are"

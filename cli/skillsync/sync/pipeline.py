@@ -14,6 +14,7 @@ from skillsync.sync.inputs import PlanInputs, SyncOptions
 from skillsync.sync.installed import find_installed, load_trusted_receipt
 from skillsync.sync.personal import render_selection, wanted_packages
 from skillsync.sync.planner import make_plan
+from skillsync.sync.record import CommittedRecord
 from skillsync.sync.rendering import Renderer
 from skillsync.sync.report import SyncReport
 from skillsync.sync.reporting import make_report
@@ -44,8 +45,8 @@ def sync_from(inputs: PlanInputs) -> SyncReport:
         return make_report(inputs, plan)
 
     backup = apply(workspace, plan, inputs.disk, inputs.renderer)
-    finish(inputs, plan)
-    return make_report(inputs, plan, backup)
+    report = make_report(inputs, plan, backup)
+    return replace(report, warnings=[*report.warnings, *finish(inputs, plan)])
 
 
 def gather_inputs(workspace: Workspace, options: SyncOptions) -> PlanInputs:
@@ -60,7 +61,8 @@ def gather_inputs(workspace: Workspace, options: SyncOptions) -> PlanInputs:
     rendered = render_selection(selection, recalls.blocked, renderer, saved)
     wanted = wanted_packages(workspace, selection, recalls.blocked, renderer, rendered)
     saved, rewrites = upgrade.run_if_due(workspace, saved, wanted, renderer, disk)
-    receipt, recalls = find_installed(workspace, saved, wanted, recalls, renderer, disk)
+    record = CommittedRecord(workspace, selection, places, disk)
+    receipt, recalls = find_installed(record, saved, wanted, recalls, renderer, options.force)
     return PlanInputs(
-        workspace, options, selection, renderer, disk, places, rendered, wanted, receipt, recalls, rewrites
+        workspace, options, selection, renderer, disk, record, rendered, wanted, receipt, recalls, rewrites
     )

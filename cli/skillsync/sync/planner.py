@@ -1,10 +1,11 @@
 """Making the plan for a whole project, from the plans of its packages. Planning never prompts or writes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from skillsync.files import is_respelling
+from skillsync.project.selection import NO_DIGEST
 from skillsync.scope import CHECKSUMS_FOLDER
 from skillsync.state.places import state_folder_identity
 from skillsync.state.receipt import Artifact, ArtifactId, Receipt
@@ -16,6 +17,7 @@ from skillsync.sync.recall import explain_recall
 from skillsync.sync.report import Outcome, Status
 from skillsync_core.supplied import SUPPLIED
 from skillsync_schemas.errors import SkillsyncError, describe_os_error
+from skillsync_schemas.names import namespace_of
 
 
 def make_plan(inputs: PlanInputs) -> Plan:
@@ -32,7 +34,7 @@ def make_plan(inputs: PlanInputs) -> Plan:
             changes.append(change)
             path = workspace.scope.show(change.artifact.key)
             outcomes[name] = _with_rewrite(outcomes.get(name) or Outcome(name, None), path, note)
-    for pin in inputs.recalls.blocked:
+    for pin in {pin.label: pin for pin in inputs.recalls.blocked}.values():
         outcome = outcomes.pop(pin.name, None) or Outcome(pin.name, None)
         if outcome.written or pin.name not in inputs.selection.disabled:
             outcomes[pin.name] = explain_recall(
@@ -45,7 +47,7 @@ def make_plan(inputs: PlanInputs) -> Plan:
     ]
     try:
         held = {name for name, outcome in outcomes.items() if outcome.error}
-        changes += filter(None, [plan_checksums(inputs, held)])
+        changes += filter(None, [plan_checksums(inputs, held, is_installing=bool(incoming))])
     except (SkillsyncError, OSError) as error:  # the agents do not need them, so the packages go ahead
         reason = error.message if isinstance(error, SkillsyncError) else describe_os_error(error)
         warnings.append(f"{CHECKSUMS_FOLDER} was not brought up to date: {reason}")
@@ -70,13 +72,37 @@ def _plan_packages(inputs: PlanInputs) -> tuple[dict[str, PackagePlan], list[str
     for name in sorted({*wanted, *blocked, *written, *inputs.receipt.packages} - inputs.renamed.keys()):
         planner = PackagePlanner(inputs, name, wanted.get(name), written[name], owners)
         is_unlocked = name not in wanted and name not in blocked and name not in SUPPLIED
-        if is_unlocked and is_lock_stale:
+        if (is_unlocked and is_lock_stale) or (
+            name not in wanted and _stays(inputs, name, written[name].values())
+        ):
             parts[name] = planner.left_as_it_is(Outcome(name, None))
         elif is_unlocked and inputs.workspace.is_new:
             warnings.append(f"the files of {name} stay, but this new project does not manage them")
         else:
             parts[name] = planner.plan()
     return parts, warnings
+
+
+def _stays(inputs: PlanInputs, name: str, written: Collection[Artifact]) -> bool:
+    """Whether an installed package stays although nothing that can be installed asks for it."""
+    selection = inputs.selection
+    if (
+        not written
+        or name in selection.disabled
+        or any(each.pin in inputs.recalls.blocked for each in written)
+    ):
+        return False
+    if name in selection.packages:  # its next version is blocked, and this one is not
+        return True
+    # A folder's package that cannot be read says neither what it is called nor which of its siblings it needs.
+    has_entry = any(files.saved_project.entry_for(name) for files in inputs.workspace.files)
+    is_sibling = all(
+        each.pin.source.path and (each.pin.digest == NO_DIGEST or not has_entry) for each in written
+    )
+    return is_sibling and any(
+        each.error and each.pin.source.path and namespace_of(each.pin.name) == namespace_of(name)
+        for each in selection.every
+    )
 
 
 def _owners(inputs: PlanInputs) -> dict[ArtifactId, str]:
@@ -106,11 +132,22 @@ def _replaced_files(inputs: PlanInputs, receipt: Receipt) -> Iterator[Change]:
 
 def _next_receipt(inputs: PlanInputs, parts: Mapping[str, PackagePlan]) -> Receipt:
     artifacts = [artifact for part in parts.values() for artifact in part.artifacts]
-    places = inputs.places.holding([*artifacts, *inputs.receipt.recalled])
+    leftovers = [
+        *inputs.receipt.leftovers,
+        *(artifact for part in parts.values() for artifact in part.leftovers),
+    ]
+    places = inputs.record.places.holding([*artifacts, *leftovers, *inputs.receipt.recalled])
+    still_held = {
+        pin.name: pin.digest
+        for pin in inputs.recalls.blocked
+        if inputs.receipt.held.get(pin.name) == pin.digest
+    }
     update = {
         "packages": {name: part.installed for name, part in parts.items() if part.installed},
         "artifacts": artifacts,
-        "held": {name: part.conflicting.digest for name, part in parts.items() if part.conflicting},
+        "leftovers": leftovers,
+        "held": still_held
+        | {name: part.conflicting.digest for name, part in parts.items() if part.conflicting},
         "places": places,
         "written_in": state_folder_identity(inputs.workspace.scope) if places else "",
     }

@@ -97,7 +97,9 @@ class ProjectStatus:
     own_targets: list[str]
     stale: list[str] = field(default_factory=list)
     """Each reason why a lock does not answer its project file."""
-    mismatches: list[Mismatch] | None = None
-    """None unless the files were compared with the committed checksums."""
+    mismatches: list[Mismatch] = field(default_factory=list)
+    """How the files differ from the committed checksums, if there are any."""
+    is_by_record: bool = False
+    """Whether those alone decided, and no plan was made."""
     advice: str | None = None
     """What to do about an offline check that had nothing to compare with."""

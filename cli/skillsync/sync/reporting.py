@@ -1,11 +1,12 @@
 """The report step: the plan's outcomes, with the warnings that go with them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillsync.files import read_file
+from skillsync.managed_files.block import Block
 from skillsync.project.listing import shared_packages
 from skillsync.project.shortfalls import find_shortfalls
 from skillsync.project.workspace import Workspace
@@ -13,13 +14,15 @@ from skillsync.scope import CHECKSUMS_FOLDER
 from skillsync.sources.store import PackageStore
 from skillsync.state.receipt import Receipt
 from skillsync.sync.consent import unasked_about_stats
+from skillsync.sync.disk import Disk
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.personal import missing_from_commits
 from skillsync.sync.plan import Plan
 from skillsync.sync.report import Outcome, Status, SyncReport
 from skillsync_core.adapters.catalog import targets_of
 from skillsync_schemas.errors import SkillsyncError
-from skillsync_schemas.formats.toml import CONFLICT_MARKER
+
+_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> SyncReport:
@@ -27,7 +30,7 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
     dry_run = inputs.options.dry_run
     warnings = [
         *(unasked_about_stats(workspace) if inputs.options.resolve else ()),
-        *_conflict_markers(workspace, plan),
+        *conflict_markers(inputs, plan),
         *(() if dry_run else _files_past_budget(workspace, plan)),
         *plan.warnings,
         *dict.fromkeys(inputs.selection.warnings),
@@ -84,17 +87,26 @@ def _moves_in_repositories(workspace: Workspace) -> Iterator[str]:
                 yield f"{package.name} has moved from {places} in {package.git}"
 
 
-def _conflict_markers(workspace: Workspace, plan: Plan) -> Iterator[str]:
-    """A warning for each package whose edit is what git left after a merge, which an agent would read as it is."""
-    scope = workspace.scope
-    for outcome in plan.outcomes:
-        with suppress(OSError):
-            edits = (read_file(scope.root / path) for path in outcome.edited + outcome.merged)
-            if any(CONFLICT_MARKER.search(each.decode(errors="replace")) for each in edits):
-                yield (
-                    f"the files of {outcome.package} have git's conflict markers; "
-                    f"`skillsync pull --force {outcome.package}{scope.flag}` writes them again, with a backup"
-                )
+def conflict_markers(inputs: PlanInputs, plan: Plan) -> Iterator[str]:
+    """A warning for each file of ours that has what git left after a merge, which an agent would read as it is."""
+    scope = inputs.workspace.scope
+    edited = {
+        outcome.package for outcome in plan.outcomes if outcome.edited or outcome.merged or outcome.error
+    }
+    disk = Disk(scope) if plan.changes and not inputs.options.dry_run else inputs.disk
+    found = {}
+    for artifact in plan.receipt.artifacts:
+        name = artifact.pin.name
+        with suppress(SkillsyncError, OSError):
+            block = artifact.shape == "section" and disk.shared(artifact)
+            if isinstance(block, Block) and _MARKER.search(block.inside):
+                found[artifact.key] = "delete them from the top of skillsync's block"
+            for each in artifact.files.keys() - disk.unchanged(artifact) if name in edited else ():
+                if (file := disk.read(artifact, each)) and _MARKER.search(file.data):
+                    found[f"{artifact.key}/{each}".rstrip("/")] = (
+                        f"settle them, or `skillsync pull --force {name}{scope.flag}` writes it again, with a backup"
+                    )
+    return (f"{scope.show(key)} has git's conflict markers; {remedy}" for key, remedy in found.items())
 
 
 def _new_abilities(store: PackageStore, receipt: Receipt, plan: Plan) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Finding out how a project differs from its lock, by a plan or by the committed checksums."""
+"""Finding out how a project differs from its lock, by the committed record and, unless it is offline, by a plan."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from skillsync.project.workspace import Workspace
 from skillsync.scope import CHECKSUMS_FOLDER, PERSONAL_FILE
 from skillsync.sync.checksum_check import check_against_checksums
 from skillsync.sync.inputs import SyncOptions
+from skillsync.sync.leftovers import describe_leftovers
 from skillsync.sync.pipeline import gather_inputs, sync_from
 from skillsync.sync.report import ProjectStatus, SyncReport
 from skillsync.sync.unapproved import with_unapproved
@@ -15,11 +16,12 @@ from skillsync.sync.unapproved import with_unapproved
 
 def project_status(workspace: Workspace, *, by_checksums: bool) -> ProjectStatus:
     """The project's status. With `by_checksums`, those decide if it has any, so that every machine agrees."""
-    if by_checksums and workspace.scope.has_checksums and not workspace.project.gitignore:
+    has_record = workspace.scope.has_checksums and not workspace.project.gitignore
+    if by_checksums and has_record:
         selection = select_packages(workspace)
         report, mismatches = check_against_checksums(workspace, selection)
         report = with_unapproved(workspace, selection, report)
-        return replace(_status(workspace, selection, report), mismatches=mismatches)
+        return replace(_status(workspace, selection, report), mismatches=mismatches, is_by_record=True)
 
     inputs = gather_inputs(workspace, SyncOptions(dry_run=True))
     status = _status(workspace, inputs.selection, sync_from(inputs))
@@ -27,7 +29,10 @@ def project_status(workspace: Workspace, *, by_checksums: bool) -> ProjectStatus
     errors = (package.error for package in inputs.wanted if package.error)
     is_uncached = any(error.code == "offline" for error in errors)
     advice = _without_checksums(workspace) if by_checksums and is_uncached else None
-    return replace(status, stale=stale, advice=advice)
+    mismatches = check_against_checksums(workspace, inputs.selection)[1] if has_record else []
+    left = describe_leftovers(inputs.receipt, workspace.scope, inputs.disk)
+    report = replace(status.report, warnings=[*status.report.warnings, *left])
+    return replace(status, report=report, stale=stale, advice=advice, mismatches=mismatches)
 
 
 def _status(workspace: Workspace, selection: Selection, report: SyncReport) -> ProjectStatus:

@@ -55,6 +55,8 @@ class Context:
     refer: Callable[[str], str] = str
     """How text for an agent should name an installed path."""
     placement: Placement = EVERYWHERE
+    home: str = ""
+    """The user's home folder, for a global install."""
 
     @property
     def path_origin(self) -> str:

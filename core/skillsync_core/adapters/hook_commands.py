@@ -50,7 +50,12 @@ def _exports(command: str, context: Context, destination: Destination, place: Ho
     if PACKAGE_DIR in command:
         folder = package_folder(context)
         found = f'"{place.root if place.sets_project_dir else folder_with(folder)}/{folder}"'
-        exports += (
-            f"export {PACKAGE_DIR}={shlex.quote(context.refer(folder)) if context.is_global else found}; "
-        )
+        exports += f"export {PACKAGE_DIR}={_in_home(folder, context) if context.is_global else found}; "
     return exports
+
+
+def _in_home(path: str, context: Context) -> str:
+    """A global path for a shell. It goes by $HOME, so that dotfiles can carry the hook to another machine."""
+    place = context.refer(path)
+    inside = place.removeprefix(f"{context.home}/")
+    return shlex.quote(place) if inside == place or not context.home else f'"$HOME"/{shlex.quote(inside)}'

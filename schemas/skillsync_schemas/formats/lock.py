@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.archive import Digest
+from skillsync_schemas.formats.git_conflicts import sides_of
 from skillsync_schemas.formats.project import ProjectFile
 from skillsync_schemas.formats.sources import (
     DEFAULT_SOURCE,
@@ -23,13 +24,6 @@ from skillsync_schemas.formats.toml import TomlModel, inline_settings, read_toml
 from skillsync_schemas.names import PackageName, PackagePattern, Slug, is_wildcard, namespace_of
 from skillsync_schemas.versions import RangeText, VersionText, is_channel, satisfies
 
-# Each side ends at the next opening marker at the latest, so an unfinished conflict is not read to the file's end.
-_CONFLICT = re.compile(
-    rb"^<{7} .*\n((?:(?!<{7} |\|{7}|={7}\r?\n).*\n)*)"
-    rb"(?:\|{7}.*\n(?:(?!<{7} |={7}\r?\n).*\n)*)?"
-    rb"={7}\r?\n((?:(?!<{7} |>{7} ).*\n)*)>{7} .*\n?",
-    re.MULTILINE,
-)
 _COULD_BE_OURS = re.compile(
     rb"\b(?:version|exclude|name|digest|dependencies|registry|git|subdir|commit)\s*=|\[(?:requires|package)|sha256:"
     rb"|(?m:^)(?>.*?\w/[\w*]).*[=,\]]|^\s*\]"
@@ -109,7 +103,7 @@ class Lock(TomlModel):
     @classmethod
     def salvage(cls, data: bytes) -> list[Self]:
         """Each side of a damaged lock's git conflict, without stray lines. Empty if any pin could be lost."""
-        sides = [_CONFLICT.sub(side, data).splitlines() for side in (rb"\1", rb"\2")]
+        sides = [side.splitlines() for side in sides_of(data)]
         if b"[requires]" not in data:
             return []
         try:

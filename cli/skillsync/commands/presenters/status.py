@@ -25,13 +25,11 @@ _REMEDIES = {
 def show_status(status: ProjectStatus, scope: Scope, *, as_json: bool) -> bool:
     """Show the differences, and return whether there is none."""
     outcomes = status.report.packages
-    drift = list(_drift(status))
+    mismatches = _unexplained(status)
+    drift = list(_drift(status, mismatches))
     personal = _personal_choices(status)
     for warning in status.report.warnings:
         terminal.warn(warning)
-    # Only a warning, because the installed files are right.
-    if status.report.checksums and scope.has_checksums and not drift:
-        terminal.warn(f"{CHECKSUMS_FOLDER}/ is out of date; run `skillsync pull`, and commit the change")
     if as_json:
         terminal.out_json(
             {
@@ -40,20 +38,19 @@ def show_status(status: ProjectStatus, scope: Scope, *, as_json: bool) -> bool:
                 "personal": personal,
                 "required": list(map(asdict, status.report.required)),
                 "packages": list(map(asdict, outcomes)),
-                "mismatches": status.mismatches and list(map(asdict, status.mismatches)),
+                "mismatches": list(map(asdict, mismatches)) if mismatches or status.is_by_record else None,
             }
         )
     elif drift:
         terminal.table(drift, cut=False)
-        if status.mismatches is None:
-            _hint_at_plan(outcomes, {row[1] for row in drift}, scope)
-        else:
-            _hint_at_mismatches(status.mismatches, is_lock_stale=bool(status.stale))
+        if not status.is_by_record:
+            _hint_at_plan(outcomes, {row[1] for row in drift} - {MismatchKind.ADDED}, scope)
+        _hint_at_mismatches(mismatches, is_lock_stale=bool(status.stale) and status.is_by_record)
         hints = [each.hint for each in outcomes] + [each.hint for each in status.report.required]
         for hint in dict.fromkeys(filter(None, hints)):
             terminal.hint(hint)
     else:
-        basis = "" if status.mismatches is None else f", as {CHECKSUMS_FOLDER}/ has them"
+        basis = f", as {CHECKSUMS_FOLDER}/ has them" if status.is_by_record else ""
         terminal.out(f"In sync: {count(len(outcomes), 'package')}{basis}.")
     if status.advice:
         terminal.hint(status.advice)
@@ -73,16 +70,30 @@ def _personal_choices(status: ProjectStatus) -> list[dict[str, str]]:
     return choices + [{"name": name, "choice": "target", "source": ""} for name in status.own_targets]
 
 
-def _drift(status: ProjectStatus) -> Iterator[list[str]]:
+def _unexplained(status: ProjectStatus) -> list[Mismatch]:
+    """The mismatches, without those of a package whose differences the plan already gives."""
+    if status.is_by_record:
+        return status.mismatches
+    planned = {
+        each.package
+        for each in status.report.packages
+        if each.error or each.written or each.edited or each.merged
+    }
+    return [
+        each for each in status.mismatches if each.package not in planned or each.kind == MismatchKind.ADDED
+    ]
+
+
+def _drift(status: ProjectStatus, mismatches: Sequence[Mismatch]) -> Iterator[list[str]]:
     """A row for each difference: its package, its kind and its file."""
     for outcome in status.report.packages:
         if outcome.error:
             yield [outcome.package, outcome.status, outcome.error]
-        if status.mismatches is None:
+        if not status.is_by_record:
             yield from ([outcome.package, "edited", path] for path in outcome.edited + outcome.merged)
             state = _DRIFT.get(outcome.status, "unwanted")
             yield from ([outcome.package, state, path] for path in outcome.written)
-    for each in status.mismatches or ():
+    for each in mismatches:
         yield [each.package or "-", each.kind, each.path + (f": {each.detail}" if each.detail else "")]
     yield from ([each.package, _REQUIRED, each.message] for each in status.report.required)
     for reason in status.stale:

@@ -10,7 +10,7 @@ from skillsync.commands.presenters.doctor import examination_json, show_examinat
 from skillsync.commands.presenters.sync import show_sync
 from skillsync.doctor.diagnosis import Pull
 from skillsync.doctor.examination import Examination, examine
-from skillsync.doctor.repairs import repair_file
+from skillsync.doctor.repairs import repair_files
 from skillsync.output import terminal
 from skillsync.scope import Scope
 from skillsync.sync.consent import Consent
@@ -58,8 +58,8 @@ def _repair(scope: Scope, found: Examination, *, offline: bool, as_json: bool) -
     for _ in range(2):
         repairs = dict.fromkeys(each.repair for each in found.findings)
         if on_files := [each for each in repairs if each and not isinstance(each, Pull)]:
-            for repair in on_files:
-                repair_file(repair)
+            if backup := repair_files(scope, on_files):
+                terminal.say(f"Saved the skills as they were in {scope.show(backup)}.")
             found = _examine(scope, offline)
     if not any(isinstance(each.repair, Pull) for each in found.findings):
         return found

@@ -137,8 +137,7 @@ def _rebuild(
     question = f"{scope.show(PROJECT_FILE)} is missing or empty. Rebuild it from {LOCK_FILE}?"
     if not is_agreed and not (terminal.is_interactive() and terminal.confirm(question, default=True)):
         workspace.require_project_file()
-    aliases = {artifact.pin.name: artifact.pin.alias for artifact in workspace.receipt.artifacts}
-    changes.rebuild(workspace, aliases, targets, gitignore, copies)
+    is_whole = changes.rebuild(workspace, targets, gitignore, copies)
     write_atomically(scope.root / PROJECT_FILE, workspace.shared.data)
     if as_json:
         terminal.out_json(
@@ -147,6 +146,14 @@ def _rebuild(
     terminal.say(
         f"Rebuilt {scope.show(PROJECT_FILE)} from the lock, for {', '.join(workspace.project.targets)}."
     )
-    terminal.hint(
-        f"the lock has no other settings, so read it over; `skillsync status{scope.flag}` checks it"
-    )
+    if unknown := {each.registry or "" for each in workspace.lock.packages} - {
+        "",
+        *workspace.project.registries,
+    }:
+        terminal.warn(
+            f"no recall is heard from {', '.join(sorted(unknown))} until its address is under [registries]"
+        )
+    if not is_whole:
+        terminal.hint(
+            f"the lock has no other settings, so read it over; `skillsync status{scope.flag}` checks it"
+        )

@@ -19,6 +19,7 @@ from skillsync.project.updates import find_outdated, update_diffs
 from skillsync.project.workspace import Workspace
 from skillsync.sync.edits import edit_diffs
 from skillsync.sync.inputs import SyncOptions
+from skillsync.sync.installed import known_offline
 from skillsync.sync.pipeline import gather_inputs
 from skillsync.sync.status import project_status
 
@@ -26,7 +27,8 @@ from skillsync.sync.status import project_status
 def list_(is_global: Global = False, as_json: Json = False) -> None:
     """List the project's packages."""
     with options.workspace(is_global, writing=False) as workspace:
-        packages = list_packages(select_packages(workspace), workspace.receipt)
+        selection = select_packages(workspace)
+        packages = list_packages(selection, known_offline(workspace, selection))
     show_list(packages, workspace.scope, as_json=as_json)
 
 

@@ -11,6 +11,7 @@ from skillsync.commands import options
 from skillsync.commands.options import DryRun, Global, Json, Offline
 from skillsync.commands.presenters.sync import show_sync
 from skillsync.commands.projects.recursive import Projects, ProjectState, Recursive
+from skillsync.conflicts.mending import mend_merge
 from skillsync.project import changes, requiring
 from skillsync.project.selection import select_packages
 from skillsync.project.workspace import Workspace
@@ -50,13 +51,17 @@ def remove(
     dry_run: DryRun = False,
     offline: Offline = False,
     local: Annotated[bool, typer.Option("--local", help="Remove only what you added with --local.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Remove edited files too, keeping a backup.")
+    ] = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
     """Remove packages. Files that you edited or added stay."""
     with options.workspace(is_global, writing=not dry_run, offline=offline) as workspace:
+        forced = forced_packages(workspace, packages) if force else ()
         sync_and_show(
-            workspace, as_json, dry_run, notes=changes.remove(workspace, packages, is_personal=local)
+            workspace, as_json, dry_run, forced, changes.remove(workspace, packages, is_personal=local)
         )
 
 
@@ -92,9 +97,13 @@ class NamedPackages:
 
 def forced_packages(workspace: Workspace, packages: list[str] | None) -> set[str]:
     """The packages that `--force` applies to: those that are named, or else all."""
+    leftovers = workspace.receipt.leftovers
     if packages:
-        return changes.matching(workspace, packages)
-    return {*select_packages(workspace).packages, *workspace.receipt.packages}
+        left = {each.pin.name for each in leftovers}.intersection(packages)
+        return left | changes.matching(workspace, [name for name in packages if name not in left])
+    # A removed package's edited folder may be the user's own by now. Its text in our block is not.
+    in_blocks = (each.pin.name for each in leftovers if each.shape == "section")
+    return {*select_packages(workspace).packages, *workspace.receipt.packages, *in_blocks}
 
 
 def pull(
@@ -110,7 +119,7 @@ def pull(
     approve: Approve = False,
     relock: Annotated[
         bool,
-        typer.Option("--relock", help="Write the lock again, keeping its versions, as after a git conflict."),
+        typer.Option("--relock", help="Write the lock again, keeping its versions, as after a stray edit."),
     ] = False,
     hook: Annotated[
         bool, typer.Option("--hook", help="For an agent's start: quiet, brief, and never failing.")
@@ -133,12 +142,14 @@ def pull(
             workspace.shared.salvage_lock()
         if locked:
             workspace.require_fresh_lock()
-        elif relock or (force and workspace.staleness):  # what is forced is named by the new lock
+        workspace.shared.merge_lock()
+        if relock or (force and workspace.staleness):  # what is forced is named by the new lock
             workspace.shared.relock()
         names = named.in_project(workspace)
         forced = forced_packages(workspace, names) if force and (names or not packages) else ()
         sync_and_show(workspace, as_json, dry_run, forced, approve=approve)
         return ProjectState.OK
 
-    Projects(recursive, is_global, as_json, writing=not dry_run, offline=offline).run(pull_one)
+    projects = Projects(recursive, is_global, as_json, writing=not dry_run, offline=offline)
+    (projects if locked or dry_run else replace(projects, prepare=mend_merge)).run(pull_one)
     named.require_all_found()

@@ -61,6 +61,8 @@ class Projects:
     as_json: bool
     writing: bool = False
     offline: bool = False
+    prepare: Callable[[Scope], None] = lambda _: None
+    """Runs before each project is opened."""
 
     def run(self, action: Action, also_failing: Collection[ProjectState] = ()) -> None:
         """Do the action in each project, and exit with 1 if any failed or ended in one of those other states."""
@@ -69,6 +71,7 @@ class Projects:
     def results(self, action: Action) -> list[ProjectResult]:
         """Do the action in each project, and return how each ended."""
         if not self.recursive:
+            self.prepare(Scope.find(is_global=self.is_global))
             with options.workspace(self.is_global, writing=self.writing, offline=self.offline) as workspace:
                 return [ProjectResult(".", action(workspace))]
         if self.is_global:
@@ -95,6 +98,7 @@ class Projects:
         (terminal.say if self.as_json else terminal.out)(("bold", f"{path}/"))
         printed = io.StringIO()
         try:
+            self.prepare(Scope(root))
             with (
                 redirect_stdout(printed) if self.as_json else nullcontext(),
                 open_workspace(
