@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillsync.state.receipt import Fingerprint
-from skillsync.sync.file_actions import FileAction, decide
+from skillsync.sync.plan.file_actions import FileAction, decide
 from skillsync_schemas.formats.archive import File
 
 STATES = st.none() | st.builds(

@@ -9,7 +9,7 @@ from skillsync.project.workspace import Workspace
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, Scope
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import gather_inputs, sync
-from skillsync.sync.planner import make_plan
+from skillsync.sync.plan.project import make_plan
 from skillsync.sync.report import Status
 from skillsync_core.authoring.draft import AuthoredFiles, build_draft
 from skillsync_schemas.errors import SkillsyncError

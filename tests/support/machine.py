@@ -16,7 +16,7 @@ import pytest
 import skillsync.client.transport
 import skillsync.project.git_locking
 import skillsync.project.locking
-import skillsync.sync.unchanged  # noqa: F401
+import skillsync.sync.fast_path  # noqa: F401
 from skillsync.__main__ import main
 from skillsync.commands.app import build_app
 from skillsync.state.records import Record

@@ -15,7 +15,7 @@ FOLDER = ".claude/skills/demo"
 def as_release_0_2():
     """Makes the command that follows as blind to these files as 0.2 was."""
     from skillsync.state import stamp
-    from skillsync.sync import layout
+    from skillsync.sync.render import layout
     from skillsync_core.scanning import command_files
 
     command_files.find_file_commands = lambda *_: []

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from skillsync.sync import layout
+from skillsync.sync.render import layout
 from skillsync_core import adapters
 from skillsync_schemas.formats.archive import File
 

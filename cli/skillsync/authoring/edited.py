@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from skillsync.sync.edits import Edit, find_edits, installed_artifacts
 from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.edits import Edit, find_edits, installed_artifacts
 from skillsync_core import frontmatter
 from skillsync_core.adapters.base import WHOLE
 from skillsync_core.adapters.literal import read_literal

@@ -12,8 +12,8 @@ from skillsync.output import terminal
 from skillsync.project.shortfalls import Shortfall
 from skillsync.scope import LOCK_FILE, Scope
 from skillsync.state.stamp import read_stamp
+from skillsync.sync.fast_path import report_from_stamp
 from skillsync.sync.report import SyncReport
-from skillsync.sync.unchanged import report_from_stamp
 from skillsync_core.compatibility import VersionMismatch
 from skillsync_schemas.errors import SkillsyncError, describe_os_error
 

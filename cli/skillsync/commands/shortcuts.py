@@ -44,8 +44,8 @@ def run_shortcut(arguments: Sequence[str]) -> int | None:
     from skillsync.commands.presenters.status import show_status
     from skillsync.commands.presenters.sync import show_list, show_sync
     from skillsync.state.stamp import read_stamp
+    from skillsync.sync.fast_path import report_from_stamp
     from skillsync.sync.report import ProjectStatus
-    from skillsync.sync.unchanged import report_from_stamp
 
     scope = Scope.find(is_global=is_global)
     if (
@@ -75,9 +75,9 @@ def _full_pull(scope: Scope, *, offline: bool, locked: bool) -> "SyncReport":
     from skillsync.client.connection import Connection
     from skillsync.conflicts.mending import mend_merge
     from skillsync.project.workspace import open_workspace
-    from skillsync.sync.consent import Consent
     from skillsync.sync.inputs import SyncOptions
     from skillsync.sync.pipeline import sync
+    from skillsync.sync.policy.consent import Consent
 
     if not locked:
         mend_merge(scope)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from skillsync.conflicts.drafting import read_draft
 from skillsync.state.drafts import Draft, DraftFolder
-from skillsync.sync.file_actions import FileAction, decide
-from skillsync.sync.file_merge import EditMerge, FileId
 from skillsync.sync.inputs import PlanInputs
-from skillsync.sync.moves import earlier_places
+from skillsync.sync.installed.moves import earlier_places
+from skillsync.sync.plan.edit_merge import EditMerge, FileId
+from skillsync.sync.plan.file_actions import FileAction, decide
 from skillsync_core.merge.files import Side
 from skillsync_schemas.errors import Conflict
 

@@ -21,7 +21,7 @@ from skillsync.state.checksums import RecordedPlace, checksums_path, read_record
 from skillsync.state.mutex import exclusive_access
 from skillsync.state.places import ManagedPlaces
 from skillsync.state.receipt import Fingerprint, Receipt
-from skillsync.sync.apply import rewrite_files
+from skillsync.sync.apply.writing import rewrite_files
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.git_conflicts import has_conflict, sides_of

@@ -20,8 +20,8 @@ from skillsync.project.workspace import Workspace
 from skillsync.scope import PROJECT_FILE, Scope
 from skillsync.state.receipt import Audience, Receipt
 from skillsync.stats.counts import Stats, read_stats
-from skillsync.sync.installed import known_offline
-from skillsync.sync.rendering import Renderer
+from skillsync.sync.installed.finding import known_offline
+from skillsync.sync.render.rendering import Renderer
 from skillsync_core import adapters
 from skillsync_core.adapters.base import Context
 from skillsync_core.adapters.catalog import targets_of

@@ -8,7 +8,7 @@ from skillsync.doctor.diagnosis import AppendLine, MendSkill, Rename
 from skillsync.files import read_file, read_if_present, write_atomically
 from skillsync.scope import Scope, key_within
 from skillsync.state.mutex import exclusive_access
-from skillsync.sync.apply import rewrite_files
+from skillsync.sync.apply.writing import rewrite_files
 from skillsync_core import frontmatter
 from skillsync_schemas.text import decode
 

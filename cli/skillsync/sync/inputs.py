@@ -7,14 +7,14 @@ from functools import cached_property
 from skillsync.project.selection import Selection
 from skillsync.project.workspace import Workspace
 from skillsync.state.receipt import PackagePin, Receipt
-from skillsync.sync.consent import Consent
-from skillsync.sync.disk import Disk
-from skillsync.sync.file_merge import FileId
-from skillsync.sync.moves import renamed_packages
-from skillsync.sync.plan import Rewrite
-from skillsync.sync.recall import Recalls
-from skillsync.sync.record import CommittedRecord
-from skillsync.sync.rendering import RenderedPackage, Renderer
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.installed.moves import renamed_packages
+from skillsync.sync.installed.record import CommittedRecord
+from skillsync.sync.plan.edit_merge import FileId
+from skillsync.sync.plan.model import Rewrite
+from skillsync.sync.policy.consent import Consent
+from skillsync.sync.policy.recall import Recalls
+from skillsync.sync.render.rendering import RenderedPackage, Renderer
 from skillsync_schemas.errors import SkillsyncError
 
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from skillsync import upgrade
 from skillsync.project.selection import select_packages
 from skillsync.project.workspace import Workspace
-from skillsync.sync import recall
-from skillsync.sync.apply import apply
-from skillsync.sync.consent import ask_about_stats, confirm
-from skillsync.sync.disk import Disk
-from skillsync.sync.finishing import finish
+from skillsync.sync.apply.finishing import finish
+from skillsync.sync.apply.writing import apply
 from skillsync.sync.inputs import PlanInputs, SyncOptions
-from skillsync.sync.installed import find_installed, load_trusted_receipt
-from skillsync.sync.personal import render_selection, wanted_packages
-from skillsync.sync.planner import make_plan
-from skillsync.sync.record import CommittedRecord
-from skillsync.sync.rendering import Renderer
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.installed.finding import find_installed, load_trusted_receipt
+from skillsync.sync.installed.record import CommittedRecord
+from skillsync.sync.plan.project import make_plan
+from skillsync.sync.policy import recall
+from skillsync.sync.policy.consent import ask_about_stats, confirm
+from skillsync.sync.policy.unapproved import unasked, withdraw_unapproved
+from skillsync.sync.render.personal import render_selection, wanted_packages
+from skillsync.sync.render.rendering import Renderer
 from skillsync.sync.report import SyncReport
 from skillsync.sync.reporting import make_report
-from skillsync.sync.unapproved import unasked, withdraw_unapproved
 
 
 def sync(workspace: Workspace, options: SyncOptions | None = None) -> SyncReport:

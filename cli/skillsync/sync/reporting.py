@@ -13,11 +13,11 @@ from skillsync.project.workspace import Workspace
 from skillsync.scope import CHECKSUMS_FOLDER
 from skillsync.sources.store import PackageStore
 from skillsync.state.receipt import Receipt
-from skillsync.sync.consent import unasked_about_stats
-from skillsync.sync.disk import Disk
 from skillsync.sync.inputs import PlanInputs
-from skillsync.sync.personal import missing_from_commits
-from skillsync.sync.plan import Plan
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.plan.model import Plan
+from skillsync.sync.policy.consent import unasked_about_stats
+from skillsync.sync.render.personal import missing_from_commits
 from skillsync.sync.report import Outcome, Status, SyncReport
 from skillsync_core.adapters.catalog import targets_of
 from skillsync_schemas.errors import SkillsyncError

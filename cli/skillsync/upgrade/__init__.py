@@ -11,10 +11,10 @@ from contextlib import suppress
 from skillsync.project.workspace import Workspace
 from skillsync.state.checksums import checksums_path
 from skillsync.state.receipt import RECEIPT_FORMAT, Receipt
-from skillsync.sync.committed import is_as_committed
-from skillsync.sync.disk import Disk
-from skillsync.sync.plan import Rewrite
-from skillsync.sync.rendering import RenderedPackage, Renderer
+from skillsync.sync.installed.committed import is_as_committed
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.plan.model import Rewrite
+from skillsync.sync.render.rendering import RenderedPackage, Renderer
 from skillsync.upgrade.comment_tags import retag_hooks
 from skillsync_schemas.errors import SkillsyncError
 

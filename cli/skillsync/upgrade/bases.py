@@ -5,9 +5,9 @@ from itertools import combinations, islice
 
 from skillsync.project.workspace import Workspace
 from skillsync.state.receipt import Artifact, Fingerprint
-from skillsync.sync.disk import Disk
-from skillsync.sync.merge_bases import find_base
-from skillsync.sync.rendering import Renderer
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.installed.merge_bases import find_base
+from skillsync.sync.render.rendering import Renderer
 from skillsync.upgrade.renderings import earlier_artifacts
 from skillsync_core.diffs import MAX_DIFF_LINES, LineMatcher
 from skillsync_schemas.formats.archive import File

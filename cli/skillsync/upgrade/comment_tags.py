@@ -6,8 +6,8 @@ from skillsync.files import read_if_present
 from skillsync.project.workspace import Workspace
 from skillsync.scope import Scope
 from skillsync.state.receipt import Artifact
-from skillsync.sync.disk import Disk
-from skillsync.sync.plan import Change, Rewrite
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.plan.model import Change, Rewrite
 from skillsync_core.adapters.base import WHOLE, Address
 from skillsync_core.adapters.catalog import targets_of
 from skillsync_core.adapters.hook_tags import section_tag

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from skillsync.state.receipt import Artifact, Fingerprint, Receipt
-from skillsync.sync.disk import Disk
-from skillsync.sync.rendering import RenderedPackage, Renderer
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.render.rendering import RenderedPackage, Renderer
 from skillsync.upgrade.hook_forms import earlier_hooks, earlier_server, settings_in, with_comment_tags
 from skillsync_core.adapters.base import WHOLE, Address, canonical_json
 from skillsync_core.adapters.package_files import NODE_MANIFEST

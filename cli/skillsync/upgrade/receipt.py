@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from skillsync.project.workspace import Workspace
 from skillsync.state.receipt import RECEIPT_FORMAT, Artifact, Receipt
-from skillsync.sync.adoption import Adoption
-from skillsync.sync.committed import is_as_committed
-from skillsync.sync.disk import Disk
-from skillsync.sync.rendering import RenderedPackage, Renderer
+from skillsync.sync.installed.adoption import Adoption
+from skillsync.sync.installed.committed import is_as_committed
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.render.rendering import RenderedPackage, Renderer
 from skillsync.upgrade.bases import recover_bases
 from skillsync.upgrade.hooks import with_current_fingerprints, with_earlier_entries
 from skillsync.upgrade.renderings import earlier_artifacts

@@ -3,8 +3,8 @@
 from typing import Any
 
 from skillsync.state.receipt import Artifact, Audience, Fingerprint, PackagePin
-from skillsync.sync.layout import GITIGNORE
-from skillsync.sync.rendering import Renderer
+from skillsync.sync.render.layout import GITIGNORE
+from skillsync.sync.render.rendering import Renderer
 from skillsync_core import adapters
 from skillsync_core.adapters.base import WHOLE
 from skillsync_core.adapters.catalog import targets_of

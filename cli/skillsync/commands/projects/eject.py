@@ -7,10 +7,10 @@ import typer
 
 from skillsync.commands import options
 from skillsync.commands.options import DryRun, Global, Json, Offline
+from skillsync.eject.planning import plan_eject
+from skillsync.eject.report import EjectReport
 from skillsync.output import terminal
-from skillsync.sync.apply import apply
-from skillsync.sync.eject_planner import plan_eject
-from skillsync.sync.eject_report import EjectReport
+from skillsync.sync.apply.writing import apply
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import gather_inputs
 from skillsync_schemas.errors import SkillsyncError

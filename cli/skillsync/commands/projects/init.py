@@ -15,9 +15,9 @@ from skillsync.output import terminal
 from skillsync.project import changes, requiring
 from skillsync.project.workspace import Workspace, open_workspace
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, Scope
-from skillsync.sync.consent import Consent
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import sync
+from skillsync.sync.policy.consent import Consent
 from skillsync_core.adapters.catalog import BUILT_IN
 from skillsync_core.adapters.copies import spared_by_single_copies
 from skillsync_schemas.errors import Conflict, NotFound

@@ -17,11 +17,11 @@ from skillsync.project.listing import list_packages
 from skillsync.project.selection import select_packages
 from skillsync.project.updates import find_outdated, update_diffs
 from skillsync.project.workspace import Workspace
-from skillsync.sync.edits import edit_diffs
+from skillsync.sync.check.status import project_status
 from skillsync.sync.inputs import SyncOptions
-from skillsync.sync.installed import known_offline
+from skillsync.sync.installed.edits import edit_diffs
+from skillsync.sync.installed.finding import known_offline
 from skillsync.sync.pipeline import gather_inputs
-from skillsync.sync.status import project_status
 
 
 def list_(is_global: Global = False, as_json: Json = False) -> None:

@@ -9,7 +9,7 @@ from skillsync.commands.options import Global, Json
 from skillsync.output import terminal
 from skillsync.scope import Scope
 from skillsync.state.backups import Backup, list_folders, read_backup
-from skillsync.sync.restore import restore as restore_backup
+from skillsync.sync.apply.restore import restore as restore_backup
 from skillsync_schemas.errors import Invalid, NotFound
 
 

@@ -15,9 +15,9 @@ from skillsync.output import terminal
 from skillsync.project import changes
 from skillsync.project.lock_changes import lock_changes
 from skillsync.project.workspace import Workspace
-from skillsync.sync.consent import Consent
 from skillsync.sync.inputs import SyncOptions
 from skillsync.sync.pipeline import sync
+from skillsync.sync.policy.consent import Consent
 from skillsync.sync.report import SyncReport
 
 

@@ -22,7 +22,7 @@ from skillsync.commands.options import DryRun, Global, Json, Namespace, Propose,
 from skillsync.commands.presenters.results import show_edits, show_fixed, show_results
 from skillsync.output import terminal
 from skillsync.scope import Scope
-from skillsync.sync.edits import installed_at
+from skillsync.sync.installed.edits import installed_at
 from skillsync_schemas import api, versions
 from skillsync_schemas.findings import Finding
 from skillsync_schemas.formats.manifest import Kind

@@ -1,0 +1,1 @@
+"""Taking skillsync out of a project."""

@@ -1,0 +1,1 @@
+"""Making a plan's changes, with a journal and backups, and what follows them."""

@@ -1,0 +1,56 @@
+"""What follows an applied plan: updating the caches, the stamp and the registries' usage figures."""
+
+from skillsync.client.usage_reports import CheckoutReport
+from skillsync.project.listing import shared_packages
+from skillsync.project.rebuilding import keep_project_file
+from skillsync.project.shortfalls import limited_packages
+from skillsync.state.drafts import DraftFolder
+from skillsync.state.receipt import Receipt
+from skillsync.state.required_record import remember_required
+from skillsync.sync.apply.stamping import leave_stamp
+from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.merge_bases import drop_unused_bases
+from skillsync.sync.plan.model import Plan
+from skillsync.sync.policy.usage import send_report
+
+
+def finish(inputs: PlanInputs, plan: Plan) -> list[str]:
+    """Do what follows a plan that was applied, and return what the user should hear. A failure here loses nothing."""
+    workspace = inputs.workspace
+    drop_unused_bases(workspace.scope, plan.receipt)
+    keep_project_file(workspace)
+    messages = []
+    for pin in inputs.recalls.blocked:
+        if backup := DraftFolder(workspace.scope, pin.name).discard([]):
+            messages.append(
+                f"your drafts for {pin.name} are dropped, and saved in {workspace.scope.show(backup)}"
+            )
+        workspace.store.forget(pin)  # so that no other checkout installs it offline
+    for package in inputs.wanted:
+        if package.pin.source.path and not package.error:
+            workspace.store.keep(package.pin)
+    leave_stamp(inputs, plan)
+    remember_required(workspace.scope, inputs.recalls.required)
+    for registry in inputs.recalls.answered:
+        _report_usage(inputs, registry, plan.receipt)
+    return messages
+
+
+def _report_usage(inputs: PlanInputs, registry: str | None, receipt: Receipt) -> None:
+    """Tell one registry what the shared lock has from it, and where this machine differs, personal choices apart."""
+    workspace = inputs.workspace
+    locked = workspace.locked_versions(registry)
+    pins = (artifact.pin for artifact in receipt.artifacts if not artifact.is_personal)
+    from_there = {pin.name for pin in pins if pin.source.is_registry and pin.source.registry == registry}
+    chosen = {*inputs.selection.personal, *inputs.selection.disabled}
+    installed = {name: each.version for name, each in receipt.packages.items()}
+    differing = {
+        name: installed.get(name)
+        for name in {*locked, *from_there} - chosen
+        if installed.get(name) != locked.get(name)
+    }
+    shared = shared_packages(inputs.selection, workspace.project)
+    limited = limited_packages(locked, shared)
+    checkout = CheckoutReport(locked, differing, limited, not registry and bool(workspace.required_as))
+    connection = workspace.sources.registry(registry).connection
+    send_report(connection, workspace.scope, workspace.reported_names, checkout)

@@ -1,0 +1,1 @@
+"""How a project differs from its lock and its committed record."""

@@ -1,0 +1,81 @@
+"""Working out what is installed: from the receipt, the committed record and, where neither says, the disk."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from skillsync.project.selection import Selection
+from skillsync.project.workspace import Workspace
+from skillsync.scope import KeyIndex
+from skillsync.state.places import ManagedPlaces
+from skillsync.state.receipt import RECEIPT, Receipt
+from skillsync.sync.installed.adoption import Adoption
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.installed.leftovers import sort_leftovers
+from skillsync.sync.installed.record import CommittedRecord
+from skillsync.sync.policy import recall
+from skillsync.sync.policy.recall import Recalls
+from skillsync.sync.render.rendering import RenderedPackage, Renderer
+
+
+def load_trusted_receipt(
+    workspace: Workspace, source_keys: Collection[str] = ()
+) -> tuple[Receipt, ManagedPlaces]:
+    """The receipt, or an error if it names a place that skillsync does not manage.
+
+    A package's source, and a personal artifact whose place git has taken, are left out and so never changed.
+    """
+    receipt = workspace.receipt
+    places = ManagedPlaces(workspace.scope, workspace.with_own_targets, receipt)
+    for artifact in (*receipt.artifacts, *receipt.leftovers, *receipt.recalled):
+        places.require(artifact.key, is_shared=artifact.shape == "section", named_in=RECEIPT)
+    sources = KeyIndex(source_keys)
+    artifacts = [
+        each
+        for each in receipt.artifacts
+        if not sources.overlapping(each.key)
+        and not (each.is_personal and each.shape != "section" and workspace.history.is_committed(each.key))
+    ]
+    leftovers = [each for each in receipt.leftovers if not sources.overlapping(each.key)]
+    return receipt.model_copy(
+        update={
+            "folders": places.folders_among(receipt.folders),
+            "artifacts": artifacts,
+            "leftovers": leftovers,
+        }
+    ), places
+
+
+def known_offline(workspace: Workspace, selection: Selection) -> Receipt:
+    """What is installed, going by the receipt and the committed record. No package is fetched for this."""
+    places = ManagedPlaces(workspace.scope, workspace.with_own_targets, workspace.receipt)
+    return CommittedRecord(workspace, selection, places, Disk(workspace.scope)).over(workspace.receipt)
+
+
+def find_installed(
+    record: CommittedRecord,
+    saved: Receipt,
+    wanted: Sequence[RenderedPackage],
+    recalls: Recalls,
+    renderer: Renderer,
+    forced: Collection[str],
+) -> tuple[Receipt, Recalls]:
+    """The receipt as the disk bears it out, and the recalls with any version that this brought to light."""
+    workspace, disk = record.workspace, record.disk
+    adoption = Adoption(workspace, saved, renderer, disk)
+    candidates = adoption.candidates(wanted)
+    recorded = [artifact.pin for artifact in saved.artifacts]  # an upgrade may have added some
+    recalls = recall.check_more(workspace, saved, recalls, [*recorded, *candidates])
+    receipt = adoption.adopt([pin for pin in candidates if pin not in recalls.blocked])
+    places = [artifact for package in wanted for artifact in package.artifacts]
+    receipt = sort_leftovers(
+        record.over(receipt, places), workspace.scope, disk, places, recalls.blocked, forced
+    )
+    if not recalls.blocked:
+        return receipt.model_copy(update={"blocked": {}, "deleted": [], "recalled": []}), recalls
+    from skillsync.sync.installed.blocked_files import (
+        BlockedFiles,
+    )  # it loads the API's models, which most pulls do without
+
+    receipt, warnings = BlockedFiles(workspace, receipt, renderer, disk).add_to_receipt(recalls.blocked)
+    receipt = receipt.model_copy(update={"deleted": sorted(pin.label for pin in recalls.deleted)})
+    return receipt, replace(recalls, warnings=[*warnings, *recalls.warnings])

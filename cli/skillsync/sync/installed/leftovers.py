@@ -1,0 +1,65 @@
+"""Installed files that stay on record although no pull maintains them, so that a recall still finds them."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from skillsync.scope import Scope
+from skillsync.state.receipt import Artifact, ArtifactId, PackagePin, Receipt
+from skillsync.sync.installed.disk import Disk
+from skillsync_schemas.errors import SkillsyncError
+
+
+def sort_leftovers(
+    receipt: Receipt,
+    scope: Scope,
+    disk: Disk,
+    wanted: Collection[Artifact],
+    blocked: Collection[PackagePin],
+    forced: Collection[str],
+) -> Receipt:
+    """The receipt, in which all that this sync has to act on is an artifact, and the rest is a leftover."""
+    artifacts = {
+        each.id: each for each in receipt.artifacts if not _is_in_another_profile(each, receipt, scope)
+    }
+    places = {(each.id, each.pin.name) for each in wanted}
+    names = {each.pin.name for each in wanted}
+    leftovers: dict[ArtifactId, Artifact] = {}
+    for artifact in (each for each in (*receipt.artifacts, *receipt.leftovers) if each.id not in artifacts):
+        name = artifact.pin.name
+        is_due = False
+        with suppress(SkillsyncError, OSError):
+            if not artifact.files.keys() & disk.names(artifact):
+                continue
+            is_edited = _is_edited(artifact, disk)
+            is_due = name in forced if is_edited else name not in names
+        if is_due or artifact.pin in blocked or (artifact.id, name) in places:
+            artifacts[artifact.id] = artifact
+        else:
+            leftovers[artifact.id] = artifact
+    return receipt.model_copy(
+        update={"artifacts": list(artifacts.values()), "leftovers": list(leftovers.values())}
+    )
+
+
+def describe_leftovers(receipt: Receipt, scope: Scope, disk: Disk) -> Iterator[str]:
+    for artifact in receipt.leftovers:
+        with suppress(SkillsyncError, OSError):
+            if _is_edited(artifact, disk):
+                name = artifact.pin.name
+                yield (
+                    f"{scope.show(artifact.key)} still has your edit of {name}, which no pull updates; "
+                    f"`skillsync pull --force {name}{scope.flag}` takes it out, with a backup"
+                )
+
+
+def _is_edited(artifact: Artifact, disk: Disk) -> bool:
+    return bool((artifact.files.keys() & disk.names(artifact)) - disk.unchanged(artifact))
+
+
+def _is_in_another_profile(artifact: Artifact, receipt: Receipt, scope: Scope) -> bool:
+    """Whether a variable has moved the agent's folder since this was written to it."""
+    installed = scope.is_global and receipt.packages.get(artifact.pin.name)
+    return bool(installed) and all(
+        scope.key(scope.locate(path), follow=artifact.shape == "section") != artifact.key
+        for path in (installed.paths if installed else ())
+    )

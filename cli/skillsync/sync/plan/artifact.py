@@ -1,0 +1,173 @@
+"""Planning one artifact: deciding for each of its files, and merging the user's edits."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from skillsync.scope import Scope
+from skillsync.state.receipt import Artifact, Fingerprint, PackagePin
+from skillsync.sync.installed.disk import Disk
+from skillsync.sync.plan.edit_merge import EditMerge, FileId
+from skillsync.sync.plan.file_actions import FileAction, decide, in_the_way
+from skillsync.sync.plan.model import Change
+from skillsync.sync.render.rendering import Renderer
+from skillsync_core.adapters.base import WHOLE
+from skillsync_schemas.errors import Conflict
+from skillsync_schemas.formats.archive import File
+from skillsync_schemas.names import slugify
+
+_OVERRIDDEN = {
+    FileAction.KEEP_EDIT: FileAction.WRITE,
+    FileAction.MERGE: FileAction.WRITE,
+    FileAction.KEEP_ORPHAN: FileAction.DELETE,
+}
+"""What `--force` or a recall does in place of keeping an edit."""
+
+
+@dataclass(frozen=True)
+class ArtifactPlan:
+    """The change to one artifact, and the names of the user's files in it."""
+
+    change: Change
+    edited: list[str] = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ArtifactPlanner:
+    """Plans the artifacts of one package. It raises an error where the package has to be held back."""
+
+    scope: Scope
+    disk: Disk
+    renderer: Renderer
+    package: str
+    is_forced: bool
+    resolved: Mapping[FileId, bytes] = field(default_factory=dict)
+
+    def plan(
+        self,
+        artifact: Artifact,
+        wanted: Mapping[str, Fingerprint],
+        written: Artifact | None,
+        *,
+        drops_edits: bool,
+    ) -> ArtifactPlan:
+        """Plan the step from `written` to `wanted`. With `drops_edits`, as in a recall, edits go to a backup.
+
+        After a move, `written` may be at another place. The artifact then starts as a copy of what is there.
+        """
+        last = written.files if written else {}
+        present = written or artifact
+        found = self.disk.fingerprints(present, wanted.keys() | last.keys())
+        names = defaultdict(list)
+        discards_edits = False
+        for name in sorted(wanted.keys() | last.keys()):
+            action = decide(wanted.get(name), last.get(name), found.get(name))
+            if (self.is_forced or drops_edits) and action in _OVERRIDDEN:
+                action = _OVERRIDDEN[action]
+                discards_edits = True
+            names[action].append(name)
+
+        writes: dict[str, File | None] = dict.fromkeys(names[FileAction.WRITE])
+        if present.id != artifact.id:
+            writes |= dict.fromkeys(wanted.keys() & {*names[FileAction.LEAVE], *names[FileAction.ADOPT]})
+            writes |= {name: self.disk.read(present, name) for name in names[FileAction.KEEP_EDIT]}
+        if written:
+            writes |= {name: self._merge(artifact, written, name) for name in names[FileAction.MERGE]}
+        discards_edits |= any((artifact.id, name) in self.resolved for name in names[FileAction.MERGE])
+        deletes = names[FileAction.DELETE]
+        staying = found.keys() - deletes - writes.keys()
+        change = Change(
+            artifact,
+            written,
+            self.scope.root / present.key,
+            writes,
+            deletes,
+            is_removal=not wanted and not staying,
+            needs_backup=discards_edits,
+        )
+        if foreign := names[FileAction.REFUSE] + in_the_way(writes, staying - wanted.keys()):
+            change = self._replacing_foreign(change, foreign)
+        kept = names[FileAction.KEEP_ORPHAN] if wanted else sorted(staying)
+        return ArtifactPlan(change, names[FileAction.KEEP_EDIT], names[FileAction.MERGE], kept)
+
+    def plan_move(self, artifact: Artifact, written: Artifact) -> list[ArtifactPlan]:
+        """Plan taking an artifact to its place under the package's new name, with the user's edits and files."""
+        arrival = self.plan(artifact, artifact.files, written, drops_edits=False)
+        removal = Change(
+            written,
+            written,
+            self.scope.root / written.key,
+            deletes=sorted(self.disk.names(written)),
+            is_removal=True,
+            needs_backup=arrival.change.needs_backup,
+        )
+        # The new place was empty, so what a backup has to keep is at the old one.
+        arrival = replace(arrival, change=replace(arrival.change, needs_backup=False))
+        return [arrival, ArtifactPlan(removal)]
+
+    def _replacing_foreign(self, change: Change, foreign: list[str]) -> Change:
+        """The change with someone else's files replaced, which needs `--force`."""
+        if not self.is_forced:
+            place = self.show(change.artifact, foreign[0] if change.written else "")
+            raise Conflict(
+                f"{place} already exists and skillsync did not write it",
+                hint=f"keep both with {self.add_as_command}, "
+                f"or replace it, with a backup, using {self._force_command}",
+            )
+        change = replace(change, writes=dict.fromkeys(change.artifact.files), needs_backup=True)
+        if change.written:
+            return replace(change, deletes=[*change.deletes, *foreign])
+        return replace(change, start_from=None, deletes=[])  # their skill goes whole, not mixed with ours
+
+    def require_possible(self, change: Change) -> None:
+        """Raise now, for this package alone, what would otherwise fail the whole apply."""
+        artifact = change.artifact
+        is_rebuilt = change.start_from and not change.is_removal
+        self.disk.require_writable(artifact, [*change.writes, *change.deletes] if is_rebuilt else [])
+        if artifact.section:
+            file = None
+            if not change.is_removal:
+                file = change.writes.get(WHOLE) or self.renderer.file(artifact, WHOLE)
+            self.disk.shared(artifact).with_sections({artifact.section: file.data if file else None}, {})
+
+    def _merge(self, artifact: Artifact, written: Artifact, name: str) -> File:
+        file = EditMerge.read(self.scope, self.disk, self.renderer, artifact, written, name)
+        if (
+            file
+            and (merged := self.resolved[file.id] if file.id in self.resolved else file.automatic())
+            is not None
+        ):
+            return file.as_file(merged)
+        reason = f"conflicts with {artifact.pin.source.path or _version_of(artifact.pin)}"
+        if file and file.base_error:
+            reason = f"cannot be merged without {_version_of(written.pin)} ({file.base_error})"
+        hint = f"take the new version, with a backup of yours, using {self._force_command}"
+        if file:
+            hint = (
+                f"merge the two with `skillsync resolve {self.package}{self.scope.flag}`, "
+                "adding --ours to keep your lines or --theirs to take the new ones"
+            )
+        raise Conflict(f"your edit of {self.show(written, name)} {reason}", hint=hint)
+
+    def show(self, artifact: Artifact, name: str = "") -> str:
+        """The artifact, or one file of it, as messages name it."""
+        if artifact.entry_name:
+            return f"{self.scope.show(artifact.key)} ({artifact.entry_name})"
+        is_inside = name or (self.scope.root / artifact.key).is_dir()
+        return self.scope.show(artifact.key) + (f"/{name}" if is_inside else "")
+
+    @property
+    def add_as_command(self) -> str:
+        return f"`skillsync add {self.package} --as {slugify(self.package)}{self.scope.flag}`"
+
+    @property
+    def _force_command(self) -> str:
+        return f"`skillsync pull --force {self.package}{self.scope.flag}`"
+
+
+def _version_of(pin: PackagePin) -> str:
+    if pin.source.path:
+        return f"the earlier content of {pin.source.path}"
+    return f"commit {pin.source.commit[:7]}" if pin.source.commit else f"version {pin.version}"

@@ -1,0 +1,229 @@
+"""Planning one package. If any of its artifacts cannot go ahead, the package is held back whole."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from skillsync.state.receipt import Artifact, ArtifactId, InstalledPackage, PackagePin
+from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.committed import commit_agrees, is_as_committed
+from skillsync.sync.installed.moves import earlier_places
+from skillsync.sync.plan.artifact import ArtifactPlan, ArtifactPlanner
+from skillsync.sync.plan.model import Change
+from skillsync.sync.render.rendering import RenderedPackage
+from skillsync.sync.report import Outcome, Status
+from skillsync_schemas.errors import Conflict, SkillsyncError, describe_os_error
+from skillsync_schemas.formats.sources import DEFAULT_SOURCE
+
+
+@dataclass(frozen=True)
+class PackagePlan:
+    """One package's part of the plan, and of the next receipt."""
+
+    outcome: Outcome
+    changes: list[Change]
+    artifacts: list[Artifact]
+    installed: InstalledPackage | None
+    conflicting: PackagePin | None = None
+    """The version that something on disk keeps out."""
+    leftovers: Sequence[Artifact] = ()
+
+
+@dataclass(frozen=True)
+class PackagePlanner:
+    """Plans the step from what is installed of one package to what is wanted of it."""
+
+    inputs: PlanInputs
+    name: str
+    wanted: RenderedPackage | None
+    """None if it is to be removed."""
+    written: Mapping[ArtifactId, Artifact]
+    owners: Mapping[ArtifactId, str]
+    """The package that gets each place."""
+
+    def plan(self) -> PackagePlan:
+        try:
+            return self._going_ahead()
+        except SkillsyncError as error:
+            return self._held_back(error)
+        except OSError as error:
+            return self._held_back(SkillsyncError(describe_os_error(error)))
+
+    def left_as_it_is(self, outcome: Outcome) -> PackagePlan:
+        return PackagePlan(outcome, [], list(self.written.values()), self._installed)
+
+    @property
+    def _moved_from(self) -> str | None:
+        """The name that it is installed under, if it has moved since."""
+        return next((old for old, new in self.inputs.renamed.items() if new == self.name), None)
+
+    @property
+    def _installed(self) -> InstalledPackage | None:
+        packages = self.inputs.receipt.packages
+        if self._moved_from and (earlier := packages.get(self._moved_from)):
+            return earlier.model_copy(update={"moved_from": self._moved_from})
+        return packages.get(self.name)
+
+    @property
+    def _is_new_here(self) -> bool:
+        """Whether git has brought the wanted version, and no command in this checkout has seen the package yet."""
+        before = self._installed
+        return bool(self.wanted and before and not before.kind and before.version == self.wanted.pin.version)
+
+    @property
+    def _outcome(self) -> Outcome:
+        """The outcome with its versions alone."""
+        if self._is_new_here:
+            previous: str | None = None
+        elif before := self._installed:
+            previous = before.version
+        else:  # a clone has no receipt, but a removal should still say what goes
+            previous = next((each.pin.version for each in self.written.values() if not self.wanted), None)
+        pin = self.wanted.pin if self.wanted else next((each.pin for each in self.written.values()), None)
+        source = pin.source if pin else DEFAULT_SOURCE
+        version = self.wanted.pin.version if self.wanted else None
+        return Outcome(
+            self.name,
+            version,
+            previous,
+            source=source.label,
+            source_kind=source.kind,
+            moved_from=self._moved_from,
+        )
+
+    @cached_property
+    def _artifact_planner(self) -> ArtifactPlanner:
+        inputs = self.inputs
+        is_forced = self.name in inputs.options.force
+        return ArtifactPlanner(
+            inputs.workspace.scope, inputs.disk, inputs.renderer, self.name, is_forced, inputs.resolved
+        )
+
+    @property
+    def _is_disabled(self) -> bool:
+        return self.name in self.inputs.selection.disabled
+
+    @property
+    def _is_wanted_version_installed(self) -> bool:
+        return bool(self.wanted and self.wanted.pin in {artifact.pin for artifact in self.written.values()})
+
+    def _is_recalled(self, artifact: Artifact | None) -> bool:
+        return bool(artifact and artifact.pin in self.inputs.recalls.blocked)
+
+    def _held_back(self, error: SkillsyncError) -> PackagePlan:
+        wanted = self.wanted
+        verb = "removed" if not wanted else "updated" if self._outcome.previous else "installed"
+        message = f"{error.message}, so {self.name} was not {verb}"
+        if error.code == "needs-approval" and self._is_wanted_version_installed:
+            message = error.message
+        outcome = replace(self._outcome, status=Status.HELD, error=message, hint=error.hint)
+        # A blocked version goes even if its successor cannot come.
+        if wanted and any(map(self._is_recalled, self.written.values())):
+            with suppress(SkillsyncError, OSError):
+                removal = replace(self, wanted=None)._going_ahead()
+                return replace(removal, outcome=replace(outcome, written=removal.outcome.written))
+        conflicting = wanted.pin if wanted and isinstance(error, Conflict) else None
+        return replace(self.left_as_it_is(outcome), conflicting=conflicting)
+
+    def _going_ahead(self) -> PackagePlan:
+        wanted = self.wanted
+        if wanted and (error := wanted.error or self.inputs.refused.get(self.name)):
+            raise error
+        artifacts = wanted.artifacts if wanted else []
+        plans = self._plan_artifacts({artifact.id: artifact for artifact in artifacts})
+        # A package whose files are being replaced has not been brought up to date by the commit.
+        if not any(plan.change.writes for plan in plans):
+            plans = list(map(self._sparing_committed, plans))
+        changes = [plan.change for plan in plans if plan.change.writes or plan.change.deletes]
+        for change in changes:
+            self._artifact_planner.require_possible(change)
+
+        show = self._artifact_planner.show
+        status = _status(
+            self._outcome, bool(changes), artifacts, [] if self._is_new_here else list(self.written.values())
+        )
+        if self._is_disabled and any(change.is_removal for change in changes):
+            status = Status.REMOVED
+        outcome = replace(
+            self._outcome,
+            status=status,
+            written=[show(change.artifact) for change in changes],
+            edited=[show(plan.change.artifact, name) for plan in plans for name in plan.edited],
+            merged=[show(plan.change.artifact, name) for plan in plans for name in plan.merged],
+            kept=[show(plan.change.artifact, name) for plan in plans for name in plan.kept],
+            notes=wanted.notes
+            if wanted and (changes or status == Status.ADDED or self.name in self.inputs.options.explain)
+            else [],
+        )
+        places = {artifact.id for artifact in artifacts}
+        leftovers = [
+            left
+            for plan in plans
+            if (left := plan.change.written)
+            and left.id not in places
+            and (left.files.keys() & plan.kept) - self.inputs.disk.unchanged(left)
+        ]
+        return PackagePlan(
+            outcome, changes, artifacts, wanted.installed if wanted else None, leftovers=leftovers
+        )
+
+    def _plan_artifacts(self, wanted: Mapping[ArtifactId, Artifact]) -> list[ArtifactPlan]:
+        planner = self._artifact_planner
+        plans = []
+        kept = [each for each in self.written.values() if not self._is_recalled(each)]
+        earlier = earlier_places(wanted.values(), kept, self.inputs.disk) if self._moved_from else {}
+        vacated = {artifact.id for artifact in earlier.values()}
+        for place, artifact in sorted({**self.written, **wanted}.items()):
+            if place in wanted and self.owners[place] != self.name:
+                message = f"{planner.show(artifact)} is taken by {self.owners[place]}"
+                raise Conflict(message, hint=f"keep both with {planner.add_as_command}")
+            if place in earlier:
+                plans += planner.plan_move(artifact, earlier[place])
+            if place in earlier or place in vacated:
+                continue
+            last = self.written.get(place)
+            files = artifact.files if place in wanted else {}
+            # An edited copy that stayed would keep a disabled package in front of the agent.
+            must_go = self._is_recalled(last) or (self._is_disabled and place not in wanted)
+            plans.append(planner.plan(artifact, files, last, drops_edits=must_go))
+        return plans
+
+    def _sparing_committed(self, plan: ArtifactPlan) -> ArtifactPlan:
+        """The plan without deleting what the current commit holds although its lock does not ask for it."""
+        workspace = self.inputs.workspace
+        history = workspace.history
+        change = plan.change
+        if (
+            not change.deletes
+            or self._artifact_planner.is_forced
+            or self._is_recalled(change.written)
+            or not history.is_committed(change.artifact.key)
+            or self.inputs.record.has(change.artifact)
+            or not commit_agrees(
+                history, workspace.project, self.name, self.wanted.pin if self.wanted else None
+            )
+        ):
+            return plan
+        spared = [
+            name
+            for name in change.deletes
+            if is_as_committed(history, self.inputs.disk, change.artifact, name)
+        ]
+        deletes = [name for name in change.deletes if name not in spared]
+        change = replace(change, deletes=deletes, is_removal=change.is_removal and not spared)
+        return replace(plan, change=change, kept=[*plan.kept, *spared])
+
+
+def _status(
+    outcome: Outcome, has_changes: bool, wanted: Sequence[Artifact], written: Sequence[Artifact]
+) -> Status:
+    if outcome.version is None:
+        return Status.REMOVED
+    if outcome.previous is None and not written:
+        return Status.ADDED if has_changes or not wanted else Status.ADOPTED
+    if outcome.moved_from or outcome.previous not in (None, outcome.version):
+        return Status.UPDATED
+    if not has_changes:
+        return Status.UNCHANGED
+    return Status.RESTORED if wanted == written else Status.UPDATED

@@ -1,0 +1,1 @@
+"""What may be installed: recalls and approvals, and what the registry is told."""

@@ -1,0 +1,1 @@
+"""What each package should be on disk."""
