@@ -110,6 +110,22 @@ def test_a_group_called_src_and_a_page_inside_a_skill_are_understood(alone, upst
     assert installed(alone).keys() == {"pdf"}
 
 
+def test_two_branches_that_lock_different_commits_are_a_real_disagreement(alone, upstream):
+    alone("add", upstream.url, "--only", "pdf")
+    alone.commit()
+    for word in ("second", "third"):
+        alone.git("switch", "--create", word, "main")
+        upstream.commit(pdf=f"{word}\n")
+        alone("update")
+        alone.commit()
+    alone.git("switch", "second")
+    alone.git("merge", "third", check=False)
+    said = alone("pull", code=1).err.partition("different commits of")[2]
+    alone(*said.split("`")[1].split()[1:])
+    assert alone.read(PDF).endswith("third\n")
+    alone("status", "--check")
+
+
 def test_a_newer_tag_is_shown_and_taken_with_latest(alone, upstream):
     upstream.git("tag", "-a", "v1.0.0", "-m", "one")
     alone("add", upstream.url, "--only", "pdf", "--only", "xlsx", "--ref", "v1.0.0")

@@ -59,9 +59,7 @@ def tree(folder, skip=(".skillsync", ".git")):
     """Every file's bytes, by path, without the lists that hide installed files in this checkout alone."""
     found = ((path.relative_to(folder), path) for path in folder.rglob("*") if path.is_file())
     files = {name.as_posix(): path.read_bytes() for name, path in found if name.parts[0] not in skip}
-    return {
-        name: data for name, data in files.items() if not data.startswith(b"# Written by skillsync, for this")
-    }
+    return {name: data for name, data in files.items() if b"# skillsync:package this-checkout" not in data}
 
 
 class Machine:

@@ -78,6 +78,28 @@ def test_a_lock_that_is_cut_short_upgrades_nothing(cli, other, demo, release, en
         machine("update")
 
 
+def test_a_lock_that_is_cut_short_uninstalls_none_of_a_wildcards_packages(cli, server, ns):
+    for name in ("a", "b"):
+        server.skill(f"{ns}/{name}")
+    cli.git("init")
+    cli("add", f"{ns}/*")
+    cli.commit()
+    server.skill(f"{ns}/b", "Newer.")
+    cli.write({"skillsync.lock": cli.read("skillsync.lock").rpartition("[[package]]")[0]})
+    cli("pull")
+    assert not cli.git("status", "--porcelain")
+
+
+def test_a_later_commit_of_the_project_file_wins_over_the_last_pulls_copy(cli, demo):
+    cli.git("init")
+    cli.commit()
+    cli.replace("skillsync.toml", "targets", "report = false\ntargets")
+    cli.commit()
+    (cli.project / "skillsync.toml").unlink()
+    cli("init", "--from-lock")
+    assert not cli.git("status", "--porcelain")
+
+
 @pytest.mark.parametrize("source", ["state", "git"])
 def test_a_rebuilt_project_file_has_every_setting(cli, other, demo, source):
     (cli.project / "web").mkdir()
@@ -144,8 +166,10 @@ def test_each_profile_keeps_its_global_files(cli, release, ns):
     cli("update", "--global", env=profiles[0])
     cli("pull", "--global", env=profiles[1])
     assert ["newer" in text for text in copies()] == [True, True]
+    write(cli.home, {"work/skills/demo/SKILL.md": "Mine."})
+    cli("pull", "--force", "--global", env=profiles[1])
     cli("remove", "demo", "--global", env=profiles[0])
-    assert not copies()
+    assert copies() == ["Mine."]
 
 
 def test_the_home_folder_is_no_project(cli, release, ns):

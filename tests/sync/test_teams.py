@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.machine import Machine
+from tests.support.machine import Machine, write
 from tests.support.server import skill_text
 
 SKILL = ".claude/skills/demo/SKILL.md"
@@ -112,8 +112,8 @@ def test_ignored_files_stay_ignored_on_a_branch_without_their_package(cli, relea
 def test_a_personal_package_is_hidden_in_its_own_worktree_alone(repository, server, ns, tmp_path):
     server.skill(f"{ns}/extra")
     second = tmp_path / "second"
-    repository.git("worktree", "add", second)
     repository("add", f"{ns}/extra", "--local")
+    repository.git("worktree", "add", second)
     repository("add", f"{ns}/extra", cwd=second)
     assert repository.git("status", "--porcelain") == ""
     assert ".claude/skills/extra/" in repository.git("status", "--porcelain", cwd=second)
@@ -160,6 +160,61 @@ def test_a_merge_keeps_an_edit_and_a_removal(repository, release, server, ns):
     repository("pull")
     assert repository.read(SKILL).endswith("mine\n2\n3\n4\n5\n6\nnewest\n")
     assert f"{ns}/style" not in repository.read("AGENTS.md") and f"{ns}/z" in repository.read("AGENTS.md")
+
+
+@pytest.fixture
+def rules(cli):
+    """A repository with the rules `a` and `b` in a folder."""
+    cli.git("init")
+    cli.write({"ai/a.md": "one\ntwo\nthree\n", "ai/b.md": "Be brief.\n"})
+    cli("add", "./ai")
+    cli.commit()
+    return cli
+
+
+def new_policy(cli, word="policy"):
+    cli.replace("ai/a.md", "two", word)
+    cli("pull")
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", ".claude/rules/a.md"])
+@pytest.mark.parametrize("line", ["three", "two"])
+def test_an_edit_on_one_branch_never_undoes_an_update_on_the_other(rules, path, line):
+    on_branches(rules, lambda: new_policy(rules), lambda: rules.replace(path, line, "mine"))
+    rules.git("merge", "b0", check=False)
+    said = rules("pull").err
+    assert "one\npolicy\nmine\n" in rules.read(path) if line == "three" else "conflict markers" in said
+
+
+def test_an_edit_stays_when_the_other_branch_removed_its_rule(rules):
+    on_branches(rules, lambda: rules.replace("AGENTS.md", "brief", "mine"), lambda: rules("remove", "b"))
+    rules.git("merge", "b0", check=False)
+    rules("pull")
+    assert "Be mine." in rules.read("AGENTS.md") and "<<<" not in rules.read("AGENTS.md")
+
+
+def test_a_conflict_in_a_source_is_never_installed(rules):
+    on_branches(rules, lambda: new_policy(rules), lambda: new_policy(rules, "other"))
+    rules.git("merge", "b0", check=False)
+    assert "ai/a.md holds git conflict markers" in rules("pull", code=1).err
+    assert "<<<" not in rules.read("AGENTS.md")
+    rules.write({"ai/a.md": "one\nboth\nthree\n"})
+    rules("pull")
+    assert "both" in rules.read("AGENTS.md") and is_settled(rules)
+
+
+def test_personal_files_stay_hidden_whatever_happens_to_their_ignore_file(rules):
+    ignore = ".claude/rules/.gitignore"
+    mine = write(rules.home, {"mine.md": "Secret.\n"}) / "mine.md"
+    rules("add", mine, "--local")
+    rules.write({ignore: rules.read(ignore) + "notes/\n"})
+    rules.replace(".claude/rules/mine.md", "Secret", "Edited secret")
+    rules("remove", "mine", "--local")
+    assert rules.read(ignore).endswith("notes/\n") and not rules.git("status", "--porcelain")
+    rules.write({ignore: "*.pyc\n"})
+    for _ in range(2):
+        assert rules.git("status", "--porcelain") == f"?? {ignore}\n"
+        rules("pull")
 
 
 def test_a_real_disagreement_stops_the_pull(repository, ns):

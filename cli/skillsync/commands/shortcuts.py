@@ -84,5 +84,5 @@ def _full_pull(scope: Scope, *, offline: bool, locked: bool) -> "SyncReport":
     with open_workspace(scope, Connection(offline=offline), writing=True) as workspace:
         if locked:
             workspace.require_fresh_lock()
-        workspace.shared.merge_lock()
+        workspace.merge_lock()
         return sync(workspace, SyncOptions(resolve=True, consent=Consent.of_command()))

@@ -1,7 +1,7 @@
 """Taking git's conflict markers out of the project file and the generated files, before a pull.
 
-Each generated file is left as one side has it: the side that someone edited, or else ours. The pull then writes it
-again as it would any other. A file that both sides edited stays as it is.
+Where both branches changed a package, each of its files is left as one side has it: the side that someone edited, or
+else ours. The pull then writes it again as it would any other. Any other conflict is merged by skillsync's own rule.
 """
 
 import re
@@ -16,12 +16,13 @@ from skillsync.git.history import GitHistory
 from skillsync.managed_files import open_shared
 from skillsync.managed_files.block import Block
 from skillsync.output import terminal
-from skillsync.scope import PROJECT_FILE, Scope
+from skillsync.scope import LOCK_FILE, PROJECT_FILE, Scope
 from skillsync.state.checksums import RecordedPlace, checksums_path, read_record
 from skillsync.state.mutex import exclusive_access
 from skillsync.state.places import ManagedPlaces
 from skillsync.state.receipt import Fingerprint, Receipt
 from skillsync.sync.apply.writing import rewrite_files
+from skillsync_core.merge.files import FileMerge
 from skillsync_schemas.errors import SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.git_conflicts import has_conflict, sides_of
@@ -71,9 +72,11 @@ class _GeneratedFiles:
         self._edited_by_them: set[str] = set()
         record = read_record(scope)
         self._in_conflict = {name for name, sides in record.items() if len(sides) > 1}
+        self._is_lock_in_conflict = has_conflict(read_if_present(scope.root / LOCK_FILE))
+        is_merging = bool(record and history.unmerged())
         for name, sides in record.items():
             for place in (place for sums in sides for place in sums.places(name)):
-                if name in self._in_conflict or place.shape == "section":
+                if is_merging or name in self._in_conflict or place.shape == "section":
                     self._note(name, place)
         for each in receipt.artifacts:
             if each.shape == "section" and each.pin.name not in record:
@@ -114,12 +117,15 @@ class _GeneratedFiles:
         if written.has(content):  # the markers are the package's own text
             return None
         sides = sides_of(content)
+        base, *stages = (self._history.merge_stage(stage, key) for stage in (1, 2, 3))
         # Where git has merged other lines, only its index has the sides as they were written.
-        stages = [self._history.merge_stage(stage, key) or b"" for stage in (2, 3)]
-        return self._side(
-            written,
-            *(stages if not any(map(written.has, sides)) and any(map(written.has, stages)) else sides),
-        )
+        if (
+            not any(map(written.has, sides))
+            and all(stages)
+            and any(written.has(stage or b"") for stage in stages)
+        ):
+            sides = list(filter(None, stages))
+        return self._side(written, base, *sides)
 
     def _shared(self, key: str, content: bytes, written: Mapping[str, _Written]) -> bytes | None:
         ours, theirs = sides = [open_shared(side, key, next(iter(written))) for side in sides_of(content)]
@@ -132,19 +138,29 @@ class _GeneratedFiles:
         }
         if len(owners) > 1:
             return None
+        base = open_shared(self._history.merge_stage(1, key), key, next(iter(written)))
         sections: dict[str, bytes | None] = {}
         for name in sorted(name for name in names if ours.section(name) != theirs.section(name)):
             one, other = ours.section(name), theirs.section(name)
-            if one is None or other is None:  # it was added, unless its record is gone
-                sections[name] = (one or other) if name in written or not self._scope.has_checksums else None
-            elif name in written and (side := self._side(written[name], one, other)) is not None:
+            if (
+                one is None or other is None
+            ):  # the other side removed it, unless it is new or was edited since
+                sections[name] = None if (one or other) == base.section(name) else one or other
+            elif (
+                name in written
+                and (side := self._side(written[name], base.section(name), one, other)) is not None
+            ):
                 sections[name] = side
             else:
                 return None
         return ours.with_sections(sections, {})
 
-    def _side(self, written: _Written, ours: bytes, theirs: bytes) -> bytes | None:
-        """The side that someone edited, if only one was. If none was, it is the one that the package goes by."""
+    def _side(self, written: _Written, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+        """What to keep of a file or section, or None if a person has to decide."""
+        is_unrecorded = self._is_lock_in_conflict and not self._scope.has_checksums
+        if written.package not in self._in_conflict and not is_unrecorded:
+            # There is one version on record, so an edit has to be brought onto it.
+            return FileMerge("", File(base), File(ours), File(theirs)).merged() if base else None
         if written.has(theirs):
             return theirs if written.has(ours) and written.package in self._edited_by_them else ours
         if not written.has(ours):

@@ -137,6 +137,15 @@ class GitHistory:
         """Whether git tracks this file, or one in this folder. During a merge that includes the other branch's."""
         return path in self._indexed_in(path.partition("/")[0])
 
+    def unmerged(self) -> set[str]:
+        """The files that git has found a conflict in, and that have not been added since."""
+        return {entry.partition("\t")[2] for entry in self._paths("ls-files", "-z", "--unmerged", "--", ":/")}
+
+    def has_seen(self, data: bytes) -> bool:
+        """Whether a file with this content was ever added."""
+        name = (self._git("hash-object", "--stdin", given=data) or b"").decode().strip()
+        return bool(name) and self._git("cat-file", "-e", name) is not None
+
     def merge_stage(self, stage: int, path: str) -> bytes | None:
         """A file that is in conflict, as the common ancestor (1), our branch (2) or theirs (3) has it."""
         return self._git("cat-file", "blob", f":{stage}:./{path}")

@@ -31,14 +31,14 @@ class ProjectFiles(Generic[Settings]):
         model: type[Settings],
         saved: Mapping[str, bytes | None],
         shared: "ProjectFiles[Any] | None" = None,
-        known_pins: Callable[[], Iterable[LockedPackage]] = tuple,
+        lost_pins: Callable[[Lock], list[LockedPackage]] = lambda _: [],
     ) -> None:
         """`saved` has the project file and then the lock, by name. Personal files are given the `shared` ones."""
         self._scope = scope
         self._sources = sources
         self._model = model
         self._shared = shared
-        self._known_pins = known_pins
+        self._lost_pins = lost_pins
         self.saved = saved
         self.name, self.lock_name = saved
         self.data = saved[self.name] or b""
@@ -116,11 +116,29 @@ class ProjectFiles(Generic[Settings]):
             self._saved_lock = Lock()
             self._is_lock_sound = False
 
-    def merge_lock(self) -> None:
+    def merge_lock(self, base: Callable[[], bytes | None]) -> None:
         """If git has left a conflict in the lock, lock again from both sides. The higher of two versions wins."""
-        if has_conflict(self.saved[self.lock_name]) and not self._new_lock:
-            self.salvage_lock()
-            self.relock()
+        if not has_conflict(self.saved[self.lock_name]) or self._new_lock:
+            return
+        self.salvage_lock()
+        # Commits have no order, so of a package from git the side that changed it wins.
+        before = [package for lock in Lock.salvage(base() or b"") for package in lock.packages]
+        changed = [
+            {each.name: each for each in lock.packages if each.git and each not in before}
+            for lock in self.earlier_locks
+        ]
+        for name in sorted(changed[0].keys() & changed[-1].keys()):
+            if changed[0][name].digest != changed[-1][name].digest:
+                hint = f"`skillsync update {name}{self._scope.flag}` locks what its ref has now"
+                raise Invalid(
+                    f"the two branches lock different commits of {name}", hint=hint, code="merge-conflict"
+                )
+        newer = changed[-1] | changed[0]
+        self._kept_locks = [
+            lock.model_copy(update={"packages": [newer.get(each.name, each) for each in lock.packages]})
+            for lock in self.earlier_locks
+        ]
+        self.relock()
 
     @property
     def earlier_locks(self) -> list[Lock]:
@@ -138,14 +156,13 @@ class ProjectFiles(Generic[Settings]):
     def _completed_locks(self) -> list[Lock]:
         """The earlier locks. One that was cut short gets the pins that it has lost from what else is known."""
         locks = self.earlier_locks
-        if (
-            len(locks) != 1
-            or self.is_blank(self.lock_name)
-            or not locks[0].staleness(self.project, self._provided())
-        ):
+        if len(locks) != 1 or self.is_blank(self.lock_name) or not (lost := self._lost_pins(locks[0])):
             return locks
-        packages = {package.name: package for package in (*self._known_pins(), *locks[0].packages)}
-        return [locks[0].model_copy(update={"packages": [packages[name] for name in sorted(packages)]})]
+        return [
+            locks[0].model_copy(
+                update={"packages": sorted([*lost, *locks[0].packages], key=lambda each: each.name)}
+            )
+        ]
 
     def _require_pins(self, upgrade: Collection[str]) -> None:
         """Refuse to choose a version anew for a package that the lock asks for and has lost."""
@@ -175,7 +192,9 @@ class ProjectFiles(Generic[Settings]):
     @property
     def staleness(self) -> list[str]:
         """Each reason why the lock does not answer the project file."""
-        return self.lock.staleness(self.project, self._provided())
+        reasons = self.lock.staleness(self.project, self._provided())
+        is_cut = not reasons and not self._new_lock and self._completed_locks != self.earlier_locks
+        return ["it is cut short"] if is_cut else reasons
 
     def version_index(self) -> "VersionIndex":
         """The versions that the registries offer for these packages."""

@@ -33,11 +33,9 @@ def keep_project_file(workspace: Workspace) -> None:
 
 
 def last_project_file(workspace: Workspace) -> bytes | None:
-    """That copy, or else the committed file, if the lock answers it."""
-    for data in (
-        read_if_present(workspace.scope.state / _LAST_COPY),
-        workspace.history.content(PROJECT_FILE),
-    ):
+    """That copy or the committed file, whichever is later, if the lock answers it."""
+    known = [read_if_present(workspace.scope.state / _LAST_COPY), workspace.history.content(PROJECT_FILE)]
+    for data in reversed(known) if known[0] and workspace.history.has_seen(known[0]) else known:
         with suppress(SkillsyncError):
             if data and not workspace.lock.staleness(ProjectFile.parse(data)):
                 return data

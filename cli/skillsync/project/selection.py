@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from skillsync.files import read_if_present
 from skillsync.project.scopes import scope_error
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync.scope import PERSONAL_FILE, OutsideProject
@@ -13,10 +14,12 @@ from skillsync.sources.supplied import auto_sync_package, stats_package
 from skillsync.state.approvals import Approvals
 from skillsync.state.receipt import Audience, PackagePin
 from skillsync.state.stats_consent import has_consent
+from skillsync_core.package import Package
 from skillsync_core.supplied import STATS, SUPPLIED
 from skillsync_schemas import NO_VERSION, versions
 from skillsync_schemas.errors import Invalid, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import sha256
+from skillsync_schemas.formats.git_conflicts import has_conflict
 from skillsync_schemas.formats.project import EVERYWHERE, Placement, ProjectFile
 from skillsync_schemas.formats.sources import DEFAULT_SOURCE, PackageSource
 from skillsync_schemas.names import is_wildcard, namespace_of
@@ -194,14 +197,29 @@ def _folder_packages(
         ]
         for package in tree.with_siblings(members, is_provided, project.exclude):
             place = source.path_of(package.location)
-            if isinstance(package.content, SkillsyncError):
-                packages = _unreadable(workspace, project, package.name, place, package.content) | packages
+            content = _unless_in_conflict(workspace, package.content, place)
+            if isinstance(content, SkillsyncError):
+                packages = _unreadable(workspace, project, package.name, place, content) | packages
                 continue
-            digest = workspace.store.supply(package.content).digest
+            digest = workspace.store.supply(content).digest
             pin = _unlocked_pin(project, package.name, place, package.version, digest)
             packages[package.name] = SelectedPackage(pin, package.dependencies)
             warnings += package.withheld
     return packages
+
+
+def _unless_in_conflict(
+    workspace: Workspace, content: Package | SkillsyncError, place: str
+) -> Package | SkillsyncError:
+    """The content, or an error if git has left a conflict in it. Markers alone may be a skill's own example."""
+    if isinstance(content, Package) and any(has_conflict(file.data) for file in content.files.values()):
+        for path in sorted(workspace.history.unmerged()):
+            if f"{path}/".startswith(f"{place}/") and has_conflict(
+                read_if_present(workspace.scope.root / path)
+            ):
+                hint = f"settle it there, and run `skillsync pull{workspace.scope.flag}` again"
+                return Invalid(f"{path} holds git conflict markers", hint=hint, code="merge-conflict")
+    return content
 
 
 def _unlocked_pin(

@@ -45,7 +45,7 @@ class Workspace:
         self.store = PackageStore(self.sources, offline=connection.offline)
         shared = {name: saved.get(name) for name in (PROJECT_FILE, LOCK_FILE)}
         personal = {name: saved.get(name) for name in (PERSONAL_FILE, PERSONAL_LOCK)}
-        self.shared = ProjectFiles(scope, self.sources, ProjectFile, shared, known_pins=self._known_pins)
+        self.shared = ProjectFiles(scope, self.sources, ProjectFile, shared, lost_pins=self._lost_pins)
         self.personal = ProjectFiles(scope, self.sources, PersonalFile, personal, self.shared)
         connection.project = self.project.registry
         self.brought_in: dict[str, str] = {}
@@ -92,24 +92,34 @@ class Workspace:
         """The receipt as it is stored."""
         return Receipt.load(self.scope)
 
-    def _known_pins(self) -> list[LockedPackage]:
-        """The pins in the committed lock, and after them those that are installed."""
-        committed = self.history.pins or {}
+    def _lost_pins(self, lock: Lock) -> list[LockedPackage]:
+        """The pins that a lock lacks if it was cut short: the installed ones, or else the committed ones."""
+        locked = {package.name for package in lock.packages}
         pins = {
-            each.pin
-            for each in self.receipt.artifacts
-            if not each.is_personal and each.pin.name not in SUPPLIED
+            each.pin for each in self.receipt.artifacts if not each.is_personal and not each.pin.source.path
         }
-        return [*committed.values()] + [
-            LockedPackage(
+        lost = {
+            pin.name: LockedPackage(
                 name=pin.name,
                 version=pin.version,
                 digest=pin.digest,
                 **pin.source.model_dump(exclude={"path"}),
             )
             for pin in pins
-            if not pin.source.path and (pin.name not in committed or committed[pin.name].digest != pin.digest)
-        ]
+            if pin.name not in locked and pin.name not in SUPPLIED
+        }
+        # A lock that lacks only a wildcard's last packages looks whole, except beside the committed one.
+        if not lock.staleness(self.project):
+            text = self.saved[LOCK_FILE] or b""
+            committed_text = (self.history.content(LOCK_FILE) or b"") if lost else b""
+            if committed_text == text or not committed_text.startswith(text):
+                return []
+        committed = {name: each for name, each in (self.history.pins or {}).items() if name not in locked}
+        same = {name: each for name, each in committed.items() if lost.get(name, each).digest == each.digest}
+        return list((lost | same).values())
+
+    def merge_lock(self) -> None:
+        self.shared.merge_lock(lambda: self.history.merge_stage(1, LOCK_FILE))
 
     @property
     def has_lost_project_file(self) -> bool:

@@ -142,7 +142,7 @@ def pull(
             workspace.shared.salvage_lock()
         if locked:
             workspace.require_fresh_lock()
-        workspace.shared.merge_lock()
+        workspace.merge_lock()
         if relock or (force and workspace.staleness):  # what is forced is named by the new lock
             workspace.shared.relock()
         names = named.in_project(workspace)

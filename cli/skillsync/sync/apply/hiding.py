@@ -1,7 +1,7 @@
 """Keeping personal files, and with `gitignore = true` all installed files, out of `git status`.
 
-Each folder gets a `.gitignore` that lists itself, which holds on every branch and in this worktree alone. What
-cannot be listed so, because its folder has a `.gitignore` of the user's, goes in `.git/info/exclude` if it is personal.
+Each folder gets a `.gitignore` that lists itself, which holds on every branch and in this worktree alone. Personal
+files that cannot be listed so, because their folder has a `.gitignore` of the user's, go in `.git/info/exclude`.
 """
 
 import posixpath
@@ -11,14 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillsync.files import read_if_present, remove_file
-from skillsync.managed_files.block import ignore_lines
-from skillsync.managed_files.exclude_file import set_excluded
+from skillsync.managed_files.block import Block, ignore_lines
+from skillsync.managed_files.exclude_file import set_excluded, set_spare
 from skillsync.project.workspace import Workspace
 from skillsync.scope import PERSONAL_FILE
-from skillsync.state.receipt import Receipt
+from skillsync.state.receipt import Artifact, Receipt
 from skillsync.sync.render.layout import GITIGNORE
+from skillsync_schemas.errors import SkillsyncError
 
-_HEADER = b"# Written by skillsync, for this checkout alone.\n"
+_SECTION = "this-checkout"
 
 
 def hide_from_git(workspace: Workspace, receipt: Receipt) -> None:
@@ -28,37 +29,54 @@ def hide_from_git(workspace: Workspace, receipt: Receipt) -> None:
         not scope.repository or workspace.personal_staleness
     ):  # its packages are not known, so their lines stay
         return
-    names = defaultdict(list)
-    personal = set()
-    for artifact in receipt.artifacts:
-        if artifact.is_personal or (workspace.project.gitignore and artifact.shape != "section"):
-            folder, name = posixpath.split(artifact.key)
-            names[folder].append(name + "/" * (artifact.shape == "folder"))
-            personal |= {(folder, names[folder][-1])} if artifact.is_personal else set()
-    folders = {*names, *(posixpath.dirname(each.key) for each in workspace.receipt.artifacts)} - {""}
-    listed = {
-        folder for folder in folders if _list_in(scope.at(f"{folder}/{GITIGNORE}"), names.get(folder, ()))
-    }
-    has_personal = workspace.personal.data or any(each.is_personal for each in workspace.receipt.artifacts)
-    if has_personal and (file := workspace.history.exclude_file()):
-        keys = {posixpath.join(folder, name) for folder, name in personal if folder not in listed}
-        set_excluded(scope, file, keys | ({PERSONAL_FILE} if workspace.personal.data else set()))
+    personal = [each for each in (*receipt.artifacts, *receipt.leftovers) if each.is_personal]
+    installed = [
+        each for each in receipt.artifacts if workspace.project.gitignore and each.shape != "section"
+    ]
+    names = defaultdict(set)
+    for folder, name in map(_folder_and_name, (*personal, *installed)):
+        names[folder].add(name)
+    folders = {*names, *folders_of(workspace.receipt)} - {""}
+    listed = {folder for folder in folders if _list_in(scope.at(f"{folder}/{GITIGNORE}"), names[folder])}
+    had_personal = any(
+        each.is_personal for each in (*workspace.receipt.artifacts, *workspace.receipt.leftovers)
+    )
+    is_linked_worktree = (scope.repository / ".git").is_file()
+    if (workspace.personal.data or had_personal or is_linked_worktree) and (
+        file := workspace.history.exclude_file()
+    ):
+        places = {posixpath.join(*place): place[0] in listed for place in map(_folder_and_name, personal)}
+        unlisted = {key for key, is_listed in places.items() if not is_listed}
+        set_excluded(scope, file, unlisted | ({PERSONAL_FILE} if workspace.personal.data else set()))
+        set_spare(scope, file, places.keys() - unlisted)
 
 
 def unlist_in_folders(workspace: Workspace) -> None:
-    """Delete the ignore files that `hide_from_git` wrote."""
-    for folder in {posixpath.dirname(each.key) for each in workspace.receipt.artifacts} - {""}:
-        if workspace.scope.repository:
-            _list_in(workspace.scope.at(f"{folder}/{GITIGNORE}"), ())
+    """Take our lines out of the folders' ignore files."""
+    for folder in folders_of(workspace.receipt) if workspace.scope.repository else ():
+        _list_in(workspace.scope.at(f"{folder}/{GITIGNORE}"), ())
+
+
+def folders_of(receipt: Receipt) -> set[str]:
+    """The folders in which an ignore file of ours could be."""
+    return {posixpath.dirname(each.key) for each in (*receipt.artifacts, *receipt.leftovers)} - {""}
+
+
+def _folder_and_name(artifact: Artifact) -> tuple[str, str]:
+    folder, name = posixpath.split(artifact.key)
+    return folder, name + "/" * (artifact.shape == "folder")
 
 
 def _list_in(file: Path, names: Collection[str]) -> bool:
     """Make an ignore file list these names, unless it is someone else's. Returns whether it does."""
-    with suppress(OSError):
-        before = read_if_present(file)
-        if file.parent.is_dir() and not file.is_symlink() and (not before or before.startswith(_HEADER)):
-            after = _HEADER + ignore_lines([GITIGNORE, *names]).encode() if names else None
-            if after != before and (after or before):
+    with suppress(OSError, SkillsyncError):
+        before = read_if_present(file) or None
+        block = Block.parse(before, file.name)
+        if file.parent.is_dir() and not file.is_symlink() and (not before or block.section(_SECTION)):
+            after = block.with_sections(
+                {_SECTION: ignore_lines([GITIGNORE, *names]).encode() if names else None}
+            )
+            if after != before:
                 # In place, because a temporary file that a kill leaves here would show in `git status`.
                 file.write_bytes(after) if after else remove_file(file)
             return True

@@ -10,6 +10,7 @@ from skillsync.state import journal
 from skillsync.state.receipt import RECEIPT
 from skillsync.state.stamp import RegistryUse, Stamp, identities, write_stamp
 from skillsync.state.stats_consent import consent_file, read_consent
+from skillsync.sync.apply.hiding import folders_of
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.plan.model import Plan
 from skillsync.sync.render.layout import GITIGNORE
@@ -62,6 +63,7 @@ def leave_stamp(inputs: PlanInputs, plan: Plan) -> None:
     watched += (scope.root / CHECKSUMS_FOLDER).glob("*")
     watched += [scope.state / name for name in (RECEIPT, journal.PREPARED, journal.COMMITTED)]
     watched += [scope.locate(path) for package in receipt.packages.values() for path in package.paths]
+    watched += [scope.root / folder / GITIGNORE for folder in folders_of(receipt)]
     if workspace.project.stats:
         watched.append(consent_file())
     if repository := scope.repository:

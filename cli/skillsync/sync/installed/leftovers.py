@@ -31,7 +31,8 @@ def sort_leftovers(
             if not artifact.files.keys() & disk.names(artifact):
                 continue
             is_edited = _is_edited(artifact, disk)
-            is_due = name in forced if is_edited else name not in names
+            is_forced = name in forced and not _is_in_another_profile(artifact, receipt, scope)
+            is_due = is_forced if is_edited else name not in names
         if is_due or artifact.pin in blocked or (artifact.id, name) in places:
             artifacts[artifact.id] = artifact
         else:
@@ -44,7 +45,7 @@ def sort_leftovers(
 def describe_leftovers(receipt: Receipt, scope: Scope, disk: Disk) -> Iterator[str]:
     for artifact in receipt.leftovers:
         with suppress(SkillsyncError, OSError):
-            if _is_edited(artifact, disk):
+            if _is_edited(artifact, disk) and not _is_in_another_profile(artifact, receipt, scope):
                 name = artifact.pin.name
                 yield (
                     f"{scope.show(artifact.key)} still has your edit of {name}, which no pull updates; "
@@ -58,8 +59,9 @@ def _is_edited(artifact: Artifact, disk: Disk) -> bool:
 
 def _is_in_another_profile(artifact: Artifact, receipt: Receipt, scope: Scope) -> bool:
     """Whether a variable has moved the agent's folder since this was written to it."""
-    installed = scope.is_global and receipt.packages.get(artifact.pin.name)
-    return bool(installed) and all(
-        scope.key(scope.locate(path), follow=artifact.shape == "section") != artifact.key
-        for path in (installed.paths if installed else ())
-    )
+    installed = receipt.packages.get(artifact.pin.name)
+    if not scope.is_global or not installed:
+        return False
+    places = (scope.key(scope.locate(path), follow=artifact.shape == "section") for path in installed.paths)
+    homes = (f"{scope.key(home, follow=True)}/" for _, home in scope.homes)
+    return artifact.key not in places and not artifact.key.startswith(tuple(homes))
