@@ -69,7 +69,7 @@ def test_a_hook_with_a_trailing_comment_is_rewritten_even_if_it_is_edited_or_orp
         cli.replace(file, '"timeout": 60', '"timeout": 5')
     for command in (["pull"], ["remove", hook], ["pull"]):
         use_trailing_comment(cli, hook)
-        (cli.project / ".skillsync/stamp.json").unlink()  # an upgrade voids it
+        (cli.project / ".skillsync/stamp.json").unlink(missing_ok=True)  # an upgrade voids it
         assert "its hook was rewritten" in cli(*command).err
         check_hooks_read_the_event(cli)
         assert '"timeout": 5' in cli.read(CLAUDE)
