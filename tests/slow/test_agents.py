@@ -252,3 +252,14 @@ def test_claude_skips_a_committed_package_that_is_disabled(alone, kind, scope):
     alone("disable", "local/zebra")
     assert alone.git("status", "--porcelain") == ""
     assert "Counts stripes" not in probe("claude", alone.project, *options)
+
+
+@pytest.mark.usefixtures("texts")
+@pytest.mark.parametrize("agent", EXECUTABLES)
+def test_files_that_are_hidden_from_git_still_arrive(cli, ns, agent):
+    cli.git("init")
+    cli("init", "--target", agent, "--gitignore")
+    cli("add", f"{ns}/*")
+    options, skill = (["--prompt", "use $zebra-review"], "SKILL-BODY") if agent == "codex" else ([], "zebras")
+    sent = probe(agent, cli.project, *options)
+    assert skill in sent and "ALWAYS-RULE" in sent and "this-checkout" not in sent
