@@ -12,6 +12,8 @@ from tests.support.machine import Machine, tree, write
 from tests.support.server import unique
 
 HISTORIES = int(os.environ.get("SKILLSYNC_TEST_HISTORIES", 4))
+RENAME_SEED = 42
+"""In this history git takes one skill for a renamed copy of another."""
 STEPS = 14
 SKILLS = ("knots", "sails")
 NAMES = (*SKILLS, "style", "tone")
@@ -181,7 +183,7 @@ class Team:
         self.run(machine, "pull")
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.parametrize("seed", sorted({*range(HISTORIES), RENAME_SEED}))
 def test_nothing_is_lost_or_leaked_and_a_passing_check_is_true(server, tmp_path, seed):
     team = Team(server, tmp_path, seed)
     try:

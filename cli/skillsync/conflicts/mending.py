@@ -118,6 +118,12 @@ class _GeneratedFiles:
             return None
         sides = sides_of(content)
         base, *stages = (self._history.merge_stage(stage, key) for stage in (1, 2, 3))
+        # Git can take one package's file for a renamed copy of another's. Neither side is an edit then.
+        every = [each for sections in self._written.values() for each in sections.values()]
+        if all(stage and any(each.has(stage) for each in every) for stage in stages):
+            own = [stage for stage in stages if stage and written.has(stage)]
+            if len(own) == 1:
+                return own[0]
         # Where git has merged other lines, only its index has the sides as they were written.
         if (
             not any(map(written.has, sides))
