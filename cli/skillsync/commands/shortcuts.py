@@ -48,9 +48,8 @@ def run_shortcut(arguments: Sequence[str]) -> int | None:
     from skillsync.sync.report import ProjectStatus
 
     scope = Scope.find(is_global=is_global)
-    if (
-        offline and "--check" in flags and scope.has_checksums
-    ):  # that answer must be the same on every machine
+    # The offline check goes by the record alone, so that every machine gives the same answer.
+    if offline and "--check" in flags and scope.has_checksums:
         return None
     stamp = read_stamp(scope)
     if stamp and command == "list":

@@ -17,7 +17,7 @@ from skillsync.managed_files import open_shared
 from skillsync.managed_files.block import Block
 from skillsync.output import terminal
 from skillsync.scope import LOCK_FILE, PROJECT_FILE, Scope
-from skillsync.state.checksums import RecordedPlace, checksums_path, read_record
+from skillsync.state.checksums import RecordedPlace, checksums_path, read_checksums
 from skillsync.state.mutex import exclusive_access
 from skillsync.state.places import ManagedPlaces
 from skillsync.state.receipt import Fingerprint, Receipt
@@ -70,7 +70,7 @@ class _GeneratedFiles:
         self._written: dict[str, dict[str, _Written]] = defaultdict(dict)
         """By path and section. A whole file is the section ""."""
         self._edited_by_them: set[str] = set()
-        record = read_record(scope)
+        record = read_checksums(scope)
         self._in_conflict = {name for name, sides in record.items() if len(sides) > 1}
         self._is_lock_in_conflict = has_conflict(read_if_present(scope.root / LOCK_FILE))
         is_merging = bool(record and history.unmerged())
@@ -148,9 +148,8 @@ class _GeneratedFiles:
         sections: dict[str, bytes | None] = {}
         for name in sorted(name for name in names if ours.section(name) != theirs.section(name)):
             one, other = ours.section(name), theirs.section(name)
-            if (
-                one is None or other is None
-            ):  # the other side removed it, unless it is new or was edited since
+            if one is None or other is None:
+                # The other side removed it, unless it is new or was edited since.
                 sections[name] = None if (one or other) == base.section(name) else one or other
             elif (
                 name in written

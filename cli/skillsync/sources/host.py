@@ -9,7 +9,7 @@ from skillsync.git.history import GitHistory
 from skillsync.managed_files.block import Block
 from skillsync.output import terminal
 from skillsync.scope import CHECKSUMS_FOLDER, LOCK_FILE, PROJECT_FILE, STATE_FOLDER, Scope
-from skillsync.state.checksums import read_record
+from skillsync.state.checksums import read_checksums
 from skillsync.state.receipt import RECEIPT, Receipt
 from skillsync_core.adapters.base import Address
 from skillsync_core.reading.host import Host, WorkTree, repository_of
@@ -95,7 +95,7 @@ def _in_receipt(receipt: Receipt) -> Iterator[str]:
 
 
 def _in_checksums(folder: Path, known: Container[str]) -> Iterator[str]:
-    for package, sides in read_record(Scope(folder)).items():
+    for package, sides in read_checksums(Scope(folder)).items():
         for sums in sides if package not in known else ():
             yield from (place.path for place in sums.places(package) if place.shape != "section")
             yield from (f"{section.path}/{section.name}" for section in sums.sections if section.name)

@@ -110,7 +110,7 @@ class PackageSums(TomlModel):
         return "\n".join(parts).encode()
 
 
-def read_record(scope: Scope) -> dict[str, list[PackageSums]]:
+def read_checksums(scope: Scope) -> dict[str, list[PackageSums]]:
     """The checksums that can be read, by package. A file with a conflict of git's gives both of its sides."""
     record = {}
     folder = scope.root / CHECKSUMS_FOLDER

@@ -12,6 +12,7 @@ from skillsync.files import read_if_present, remove_tree, write_atomically
 from skillsync.scope import OutsideProject, Scope
 from skillsync.state import backups
 from skillsync.state.records import Record, read_record
+from skillsync_core.merge.files import with_lf
 
 _INDEX = "drafts.json"
 
@@ -67,7 +68,7 @@ class DraftFolder:
 
     def text(self, draft: Draft) -> bytes:
         """The draft as the user has left it, with LF line endings."""
-        return (read_if_present(self.file(draft)) or b"").replace(b"\r\n", b"\n")
+        return with_lf(read_if_present(self.file(draft)) or b"")
 
     def new_name(self, file_name: str, taken: list[Draft]) -> str:
         names = [draft.name for draft in taken] + [file.name for file in self.path.glob("*")]

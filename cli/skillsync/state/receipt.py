@@ -167,6 +167,11 @@ class Receipt(Record):
     written_in: str = ""
     """The identity of the state folder that it was written in. `places` counts only there."""
 
+    @property
+    def with_leftovers(self) -> list[Artifact]:
+        """All that was written and is still on record."""
+        return [*self.artifacts, *self.leftovers]
+
     def dump(self) -> bytes:
         return self.model_dump_json().encode()
 

@@ -81,7 +81,7 @@ class FileMerge:
         )
         return self._joined(lambda each: [opening, *each.mine, middle, *each.theirs, closing])
 
-    @property
+    @cached_property
     def signature(self) -> str:
         """A digest of the conflicting lines alone, which is the same in each agent's copy of one edit."""
         return sha256(repr([(b"".join(each.mine), b"".join(each.theirs)) for each in self.overlaps]).encode())

@@ -29,7 +29,7 @@ def hide_from_git(workspace: Workspace, receipt: Receipt) -> None:
         not scope.repository or workspace.personal_staleness
     ):  # its packages are not known, so their lines stay
         return
-    personal = [each for each in (*receipt.artifacts, *receipt.leftovers) if each.is_personal]
+    personal = [each for each in receipt.with_leftovers if each.is_personal]
     installed = [
         each for each in receipt.artifacts if workspace.project.gitignore and each.shape != "section"
     ]
@@ -38,9 +38,7 @@ def hide_from_git(workspace: Workspace, receipt: Receipt) -> None:
         names[folder].add(name)
     folders = {*names, *folders_of(workspace.receipt)} - {""}
     listed = {folder for folder in folders if _list_in(scope.at(f"{folder}/{GITIGNORE}"), names[folder])}
-    had_personal = any(
-        each.is_personal for each in (*workspace.receipt.artifacts, *workspace.receipt.leftovers)
-    )
+    had_personal = any(each.is_personal for each in workspace.receipt.with_leftovers)
     is_linked_worktree = (scope.repository / ".git").is_file()
     if (workspace.personal.data or had_personal or is_linked_worktree) and (
         file := workspace.history.exclude_file()
@@ -59,7 +57,7 @@ def unlist_in_folders(workspace: Workspace) -> None:
 
 def folders_of(receipt: Receipt) -> set[str]:
     """The folders in which an ignore file of ours could be."""
-    return {posixpath.dirname(each.key) for each in (*receipt.artifacts, *receipt.leftovers)} - {""}
+    return {posixpath.dirname(each.key) for each in receipt.with_leftovers} - {""}
 
 
 def _folder_and_name(artifact: Artifact) -> tuple[str, str]:

@@ -26,7 +26,7 @@ def load_trusted_receipt(
     """
     receipt = workspace.receipt
     places = ManagedPlaces(workspace.scope, workspace.with_own_targets, receipt)
-    for artifact in (*receipt.artifacts, *receipt.leftovers, *receipt.recalled):
+    for artifact in (*receipt.with_leftovers, *receipt.recalled):
         places.require(artifact.key, is_shared=artifact.shape == "section", named_in=RECEIPT)
     sources = KeyIndex(source_keys)
     artifacts = [

@@ -24,7 +24,7 @@ def sort_leftovers(
     places = {(each.id, each.pin.name) for each in wanted}
     names = {each.pin.name for each in wanted}
     leftovers: dict[ArtifactId, Artifact] = {}
-    for artifact in (each for each in (*receipt.artifacts, *receipt.leftovers) if each.id not in artifacts):
+    for artifact in (each for each in receipt.with_leftovers if each.id not in artifacts):
         name = artifact.pin.name
         is_due = False
         with suppress(SkillsyncError, OSError):

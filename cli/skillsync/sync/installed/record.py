@@ -6,12 +6,12 @@ The record may be a stranger's. So it counts only at a place where a target inst
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillsync.project.selection import NO_DIGEST, Selection
 from skillsync.project.workspace import Workspace
 from skillsync.scope import KeyIndex
-from skillsync.state.checksums import PackageSums, RecordedPlace, checksums_path, read_record
+from skillsync.state.checksums import PackageSums, RecordedPlace, checksums_path, read_checksums
 from skillsync.state.places import ManagedPlaces
 from skillsync.state.receipt import (
     UNKNOWN_CONTENT,
@@ -41,7 +41,7 @@ class CommittedRecord:
 
     @cached_property
     def _sums(self) -> dict[str, list[PackageSums]]:
-        return read_record(self.workspace.scope)
+        return read_checksums(self.workspace.scope)
 
     def has(self, artifact: Artifact) -> bool:
         """Whether the record says that this place is the package's."""
@@ -101,7 +101,8 @@ class CommittedRecord:
     ) -> list[Artifact]:
         """Those that the receipt lacks or has otherwise. After a conflict, each file may be of either side."""
         found: dict[ArtifactId, Artifact] = {}
-        for sums, place in ((side, each) for side in sides for each in side.places(name)):
+        pin_of = cache(lambda side: self._pin(name, sides[side]))  # for a folder, that hashes every file
+        for side, place in ((n, each) for n, sums in enumerate(sides) for each in sums.places(name)):
             if not (key := self._key(place)):
                 continue
             place = self._with_skeleton(place)
@@ -113,7 +114,7 @@ class CommittedRecord:
                 continue
             with suppress(SkillsyncError, OSError):
                 if self._is_trusted(key, place):
-                    artifact = self._artifact(self._pin(name, sums), key, place, like)
+                    artifact = self._artifact(pin_of(side), key, place, like)
                     if other := found.get(artifact.id):
                         better = {each: artifact.files[each] for each in self.disk.unchanged(artifact)}
                         artifact = other.model_copy(update={"files": other.files | better})

@@ -48,9 +48,7 @@ def check_project(
         for package in lock.packages
     }
     watched = {artifact.pin for artifact in receipt.recalled if artifact.pin.digest in earlier}
-    others = (watched | {artifact.pin for artifact in (*receipt.artifacts, *receipt.leftovers)}).difference(
-        locked
-    )
+    others = (watched | {artifact.pin for artifact in receipt.with_leftovers}).difference(locked)
     return _check(workspace, receipt, locked, others, ask=ask, project=workspace.required_as)
 
 
