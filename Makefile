@@ -7,11 +7,6 @@ COMMIT_0.2 := ccdbec6f2e13d7cb166eb47b5587c00a8a15792a
 SEARCH_MODEL := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 RELEASE ?= 0.2
 FIXTURES ?= tests/released/recorded
-WINDOWS_TESTS ?= tests/windows tests/importing/test_groups.py \
-	$(patsubst %,tests/cli/test_%.py,authoring projects validate) \
-	$(patsubst %,tests/quick/test_%.py,adapter_snapshots archive draft plan) \
-	$(patsubst %,tests/sources/test_%.py,folders personal scopes) \
-	$(patsubst %,tests/sync/test_%.py,eject lost_files publishing_edits recall settings_files shared_files table)
 
 .PHONY: install demo test test-quick snapshots test-postgres lint format test-agents test-adoption test-clients test-corpus test-thorough test-fuzz test-install test-semantic bench-semantic test-semver test-windows released-fixtures bench schemas migration constraints clean
 
@@ -31,10 +26,10 @@ test: $(INSTALLED) .tools/oidc
 
 # pytest's plugins are left out, because importing them takes longer than most of these tests.
 test-quick: $(INSTALLED)
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -q tests/quick $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -q -m quick $(ARGS)
 
 snapshots: $(INSTALLED)
-	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots tests/quick/test_adapter_snapshots.py $(ARGS)
+	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/cli/commands/test_output.py tests/core/adapters/test_adapter_snapshots.py $(ARGS)
 
 test-postgres: $(INSTALLED)
 	$(MAKE) test ARGS="--postgres tests/registry --ignore-glob '*/test_operating.py' $(ARGS)"
@@ -53,15 +48,15 @@ test-agents: $(INSTALLED) .tools/agents .tools/more-agents .tools/cursor .tools/
 	$(BIN)/pytest -m agents -ra $(ARGS)
 
 test-adoption: $(INSTALLED) .tools/agents
-	$(BIN)/pytest -m agents -ra --numprocesses 2 tests/slow/test_adoption.py $(ARGS)
+	$(BIN)/pytest -m agents -ra --numprocesses 2 tests/cli/adopt/test_with_agents.py $(ARGS)
 
 test-clients: $(INSTALLED) .tools/agents .tools/peer
-	$(BIN)/python -m tests.slow -m 'not agents' -ra tests/clients tests/slow/test_installers.py $(ARGS)
+	$(BIN)/python -m tests.support.offline_pytest -m clients -ra $(ARGS)
 
 test-thorough: $(INSTALLED)
 	$(MAKE) test ARGS="-m thorough $(ARGS)"
-	SKILLSYNC_TEST_EVERY_WRITE=1 $(MAKE) test ARGS="tests/*/test_crashes.py tests/sync/test_eject.py \
-		tests/sync/test_shared_files.py tests/sync/test_lost_files.py $(ARGS)"
+	SKILLSYNC_TEST_EVERY_WRITE=1 $(MAKE) test ARGS="tests/cli/*/test_crashes.py tests/cli/eject/test_eject.py \
+		tests/cli/managed_files/test_shared_files.py tests/cli/project/test_lost_files.py $(ARGS)"
 
 test-install: .tools/installers
 
@@ -69,7 +64,7 @@ test-corpus test-fuzz test-install: $(INSTALLED)
 	$(BIN)/pytest -m $(@:test-%=%) -ra $(ARGS)
 
 test-semantic: .tools/semantic/model
-	.tools/semantic/bin/pytest -m semantic -ra tests/slow/test_search_model.py $(ARGS)
+	.tools/semantic/bin/pytest -m semantic -ra tests/registry/search/test_real_model.py $(ARGS)
 
 bench-semantic: .tools/semantic/model
 	.tools/semantic/bin/python -m benchmarks meaning
@@ -78,8 +73,8 @@ test-semver: $(INSTALLED) .tools/semver
 	$(BIN)/pytest -m semver -ra $(ARGS)
 
 test-windows: $(INSTALLED)
-	tests/windows/install
-	tests/windows/python -m pytest --numprocesses 2 --dist worksteal -ra $(WINDOWS_TESTS) $(ARGS)
+	scripts/windows/install
+	scripts/windows/python -m pytest --numprocesses 2 --dist worksteal -ra -m windows $(ARGS)
 
 # The released checkout comes first on Python's path, so only `tests.released` is taken from this one.
 released-fixtures: .tools/released-$(RELEASE)/.installed

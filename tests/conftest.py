@@ -1,4 +1,4 @@
-"""Fixtures for the end-to-end tests. They import the command and the services late, to keep tests/quick quick."""
+"""The options of a test run, and the fixtures that every folder shares."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import corpus as corpus_files
+from tests.support.machine import Machine
 from tests.support.server import Server, home_variables, unique
 from tests.support.tools import need
 
@@ -15,10 +16,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 Server.forks = hasattr(os, "fork")
+pytest_plugins = ["tests.support.repositories", "tests.support.shelves"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run the servers on PostgreSQL, with Tantivy")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """`-m NAME` imports only the files that use that marker. The others take long, or need what Windows lacks."""
+    marker = config.getoption("markexpr")
+    if marker.isidentifier() and collection_path.match("test_*.py"):
+        return f"mark.{marker}" not in collection_path.read_text(encoding="utf-8") or None
+    return None
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("quick") and "server" in item.fixturenames:
+        pytest.fail("a quick test starts no server")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -66,6 +81,13 @@ def server(tmp_path_factory, backend):
     assert not re.search("Traceback|Warning", running.log.read_text())
 
 
+@pytest.fixture(scope="session")
+def partner(tmp_path_factory):
+    """A second registry."""
+    with Server(tmp_path_factory.mktemp("partner")) as running:
+        yield running
+
+
 @pytest.fixture
 def ns():
     return unique("ns")
@@ -73,16 +95,18 @@ def ns():
 
 @pytest.fixture
 def cli(tmp_path, server):
-    from tests.support.machine import Machine
-
     return Machine(tmp_path / "one", server)
 
 
 @pytest.fixture
 def other(tmp_path, server):
-    from tests.support.machine import Machine
-
     return Machine(tmp_path / "two", server)
+
+
+@pytest.fixture
+def real_processes(monkeypatch):
+    """Starts a new Python for each command, for tests of what a process gets from its system."""
+    monkeypatch.setattr(Machine, "starts_processes", True)
 
 
 @pytest.fixture(scope="session")

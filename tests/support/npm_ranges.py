@@ -11,7 +11,7 @@ from itertools import product
 from tests.support.corpus import ROOT
 
 SEMVER = ROOT / ".tools/semver/node_modules/semver"
-TABLE = ROOT / "tests/quick/npm_ranges.json"
+TABLE = ROOT / "tests/schemas/npm_ranges.json"
 OPERATORS = ["", "=", "<", "<=", ">", ">=", "^", "~"]
 _JUDGE = """
 const semver = require(process.argv[1]);

@@ -1,0 +1,106 @@
+import json
+import random
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillsync_core.evals.scores import paired, t_975
+from skillsync_core.evals.suite import CASES_FILE, Check, read_suite
+from skillsync_schemas.errors import Invalid
+from tests.support.corpus import ROOT
+from tests.support.reading import read_authored_files
+from tests.support.server import as_files
+
+pytestmark = pytest.mark.quick
+
+CASE = {"id": 1, "prompt": "Café?", "expectations": ["It is polite."]}
+CLEAN = json.dumps({"skill_name": "demo", "evals": [CASE]}, indent=2, ensure_ascii=False)
+
+
+def read(given):
+    return read_suite(as_files({CASES_FILE: given if isinstance(given, str | bytes) else json.dumps(given)}))
+
+
+@pytest.mark.parametrize(
+    "same",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("expectations", "assertions"),
+        [CASE],
+        [CASE | {"id": "polite", "files": None, "note": "ours"}],
+        [CASE | {"expectations": "It is polite."}],
+        [CASE | {"expectations": [{"text": "It is polite.", "type": "tone"}]}],
+    ],
+)
+def test_the_spelling_of_a_suite_does_not_change_it(same):
+    assert read(same).digest == read(CLEAN).digest != read([CASE | {"prompt": "Tea?"}]).digest
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        (CLEAN.replace('"Café?"', "“Café?”"), "evals.json:6: not valid JSON"),
+        (CLEAN.replace('"id": 1', '"prompt": "x"'), "'prompt' is twice"),
+        ({"things": [CASE]}, 'no list under "evals"'),
+        ([{"id": 1}], "entry 1: prompt: it is missing"),
+        ([{"query": " ", "should_trigger": True}], "entry 1: query: it is missing or empty"),
+        ("\n", "evals.json: it is empty"),
+        ([CASE, CASE], "two cases have the id 1"),
+        ([CASE | {"expectations": [{"type": "regex", "value": "("}]}], "not a regular expression"),
+        ([CASE | {"expectations": [{"type": "contains", "value": ["a"]}]}], "must be one text"),
+    ],
+)
+def test_a_fault_is_named(bad, message):
+    with pytest.raises(Invalid, match=message):
+        read(bad)
+
+
+def test_an_input_file_is_part_of_its_case():
+    def digest(data):
+        files = {CASES_FILE: json.dumps([CASE | {"files": ["evals/in.csv"]}]), "evals/in.csv": data}
+        return read_suite(as_files(files)).digest
+
+    assert digest("a\r\n") == digest("a\n") != digest("b\n")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "good", "bad"),
+    [
+        ("contains", "a.c", "xa.c", "abc"),
+        ("not_contains", "a", "A", "a"),
+        ("equals", "4", " 4\n", "42"),
+        ("Regex", "(?i)^a.c", "ABCD", "xabc"),
+    ],
+)
+def test_exact_checks(kind, value, good, bad):
+    check = Check(type=kind, value=value)
+    assert check.is_exact and check.holds(good) and not check.holds(bad)
+
+
+KEYS = st.sampled_from(["evals", "id", "prompt", "expectations", "files", "type", "value", "should_trigger"])
+LEAVES = st.none() | st.booleans() | st.floats() | st.text(max_size=3) | st.sampled_from(["regex", "\ud800"])
+JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner))
+
+
+@given(st.dictionaries(KEYS, JSON, max_size=2))
+def test_any_json_gives_a_suite_or_a_clear_error(changes):
+    with suppress(Invalid):
+        for case in read([CASE | changes]).cases:
+            assert case.digest and case.prompt.encode() and all(check.label.encode() for check in case.checks)
+
+
+@pytest.mark.parametrize("name", ["pr-review", "safe-migrations"])
+def test_the_samples_have_suites(name):
+    suite = read_suite(read_authored_files(ROOT / "sample_skills" / name).files)
+    assert (len(suite.cases), len(suite.triggers)) == (12, 8)
+
+
+def test_the_interval_is_students():
+    table = {1: 12.706, 4: 2.776, 5: 2.571, 11: 2.201, 30: 2.042, 120: 1.980}
+    assert {freedom: t_975(freedom) for freedom in table} == pytest.approx(table, abs=0.005)
+    assert paired([0.5]).low is None
+    dice = random.Random(1)
+    intervals = [paired([dice.gauss(0.1, 0.2) for _ in range(8)]) for _ in range(2_000)]
+    assert sum(each.low <= 0.1 <= each.high for each in intervals) == pytest.approx(1_900, abs=30)
