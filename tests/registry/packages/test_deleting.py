@@ -104,7 +104,7 @@ def test_every_replica_and_the_bucket_lose_it(tmp_path, postgres, s3, marker, mo
         assert two.api("GET", "/search?q=clean")["total"] == 1
         assert not holds(backup(Machine(tmp_path / "me"), one, tmp_path / "new.tar"), marker)
     with psycopg.connect(settings["SKILLSYNC_DATABASE_URL"], autocommit=True) as database:
-        for statement in ("ANALYZE", "VACUUM FULL", "CHECKPOINT"):  # as docs/deleting.md says
+        for statement in ("ANALYZE", "VACUUM FULL", "CHECKPOINT"):  # as docs/recall.md says
             database.execute(statement)
         (oid,) = database.execute("SELECT oid FROM pg_database WHERE datname = current_database()").fetchone()
     assert traces(postgres.folder / f"data/base/{oid}", marker) == set()
