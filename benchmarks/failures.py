@@ -1,4 +1,8 @@
-"""100 clients pull and publish while servers are killed, and a backup is taken meanwhile."""
+"""100 clients pull and publish while servers are killed, and a backup is taken meanwhile.
+
+Two replicas run behind nginx on PostgreSQL and S3: one is killed, and PostgreSQL is restarted. The embedded server
+is killed three times. Each client pauses for up to two seconds between operations.
+"""
 
 import random
 import shutil

@@ -1,4 +1,8 @@
-"""The rate of a pull's check beside an empty FastAPI route, and what bad uploads cost."""
+"""The rate of a pull's check beside an empty FastAPI route, and what bad uploads cost.
+
+`wrk` uses 32 connections and 100 people's tokens against one worker, and shares its cores with it and the database.
+Each check names 50 packages, three of them required. A figure is the median of three interleaved rounds.
+"""
 
 import io
 import json

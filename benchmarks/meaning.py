@@ -1,4 +1,8 @@
-"""Search with and without a model, on both engines: quality on the corpus, and latency at 5,000 packages."""
+"""Search with and without a model, on both engines: quality on the corpus, and latency at 5,000 packages.
+
+search_queries.txt has 120 needs, each in English and Chinese, model-written and model-labelled. The ranking was tuned
+on every other need. Latency is measured on 1,000 skills in each of five namespaces.
+"""
 
 import random
 import time

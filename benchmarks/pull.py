@@ -1,4 +1,8 @@
-"""Installing 50 real skills for three agents, beside `skills` and `gh skill`. Each figure is a whole process."""
+"""Installing 50 real skills for three agents, beside `skills` and `gh skill`. Each figure is a whole process.
+
+The peers copy from a local folder, except for `add URL`, and verify and scan nothing. `gh` installs for one agent at
+a time, so its time is the sum of two processes. Where skillsync has one edit or nothing to do, they install all 50.
+"""
 
 import os
 import shutil

@@ -1,4 +1,8 @@
-"""Search on the corpus's `skills`, `search` and `prompts`: quality beside plain BM25, and latency over HTTP."""
+"""Search on the corpus's `skills`, `search` and `prompts`: quality beside plain BM25, and latency over HTTP.
+
+SkillsBench's contributors paired the 24 tasks with their skills, and the skills' authors wrote the 217 prompts. The
+ranking was tuned on the tasks and the even prompts, so only the odd prompts are held out.
+"""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Skills for a Pydantic AI agent. It needs the `ai` extra; docs/clients.md describes it."""
+"""Skills for a Pydantic AI agent. It needs the `ai` extra; docs/integrations.md describes it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

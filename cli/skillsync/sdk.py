@@ -1,4 +1,4 @@
-"""The Python client. What `__all__` names is public; docs/clients.md describes it."""
+"""The Python client. What `__all__` names is public; docs/integrations.md describes it."""
 
 import os
 import warnings

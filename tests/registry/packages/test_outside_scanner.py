@@ -36,7 +36,7 @@ print(json.dumps({"version": "2.1.0", "runs": [run]}))
 @pytest.fixture(scope="module")
 def bandit(tmp_path_factory, backend):
     """Runs the command that the manual gives."""
-    manual = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/server.md").read_text(encoding="utf-8")
     command = f"{PYTHON} -m " + re.search("SKILLSYNC_SCANNER='(bandit .*)'", manual)[1]
     with Server(tmp_path_factory.mktemp("bandit"), SKILLSYNC_SCANNER=command, **backend()) as running:
         yield running

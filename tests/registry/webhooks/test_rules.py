@@ -31,7 +31,7 @@ NOT_ANNOUNCED = {
     ChangeKind.USER_UPDATED,
     ChangeKind.TOKENS_REVOKED,
 }
-DOC = (ROOT / "docs/webhooks.md").read_text(encoding="utf-8")
+DOC = (ROOT / "docs/integrations.md").read_text(encoding="utf-8")
 REGISTRY = "https://skills.example.com"
 
 

@@ -15,7 +15,7 @@ DISPATCH = "/repos/acme/fleet/actions/workflows/fleet.yml/dispatches"
 def request_after_a_recall(cli, server, host):
     """The one request that the manual's address at this host gets, after a publish and then a block."""
     namespace = server.namespace()
-    path = re.search(rf'"https://{host}(.*)"', recipe("webhooks.md", "Starting a CI job", server))[1]
+    path = re.search(rf'"https://{host}(.*)"', recipe("integrations.md", "Starting a CI job", server))[1]
     with Listener() as listener:
         url = f"http://127.0.0.1:{listener.port}{path.replace('$TRIGGER_TOKEN', TOKEN)}"
         cli("webhook", "add", url, "--namespace", namespace)

@@ -63,7 +63,7 @@ def _mcp_tools(server):
 
 
 def _python_names():
-    """The names that docs/clients.md promises, with their parameters or fields."""
+    """The names that docs/integrations.md promises, with their parameters or fields."""
     methods = [getattr(sdk.Client, name) for name in ("search", "info", "skill", "skills")]
     for function in (sdk.Client, *methods, sdk.locked_skills, ai.SkillsToolset):
         yield f"Python {function.__qualname__}", inspect.signature(function).parameters.keys() - {"self"}
