@@ -40,7 +40,7 @@ def test_every_setting_is_documented():
 
 
 def test_the_table_of_targets_is_current():
-    page = PAGES[ROOT / "docs/targets.md"]
+    page = PAGES[ROOT / "docs/agents.md"]
     assert with_table(page) == page, "run `make schemas`"
 
 

@@ -71,7 +71,7 @@ def reader_token(cli):
 
 
 def dev_container(machine, server, token):
-    settings = json.loads(recipe("machines.md", "A dev container", server))
+    settings = json.loads(recipe("ci.md", "A dev container", server))
     variables = {
         key: value.replace("${localEnv:SKILLSYNC_TOKEN}", token)
         for key, value in settings["remoteEnv"].items()
@@ -80,16 +80,18 @@ def dev_container(machine, server, token):
 
 
 def ci_job(machine, server, token):
-    return run_github_job(machine, yaml.safe_load(recipe("machines.md", "A CI job", server)), "skills", token)
+    return run_github_job(
+        machine, yaml.safe_load(recipe("ci.md", "Check a pull request", server)), "skills", token
+    )
 
 
 def codex(machine, server, token):
     variables = {"SKILLSYNC_REGISTRY": server.url, "SKILLSYNC_TOKEN": token}
-    return run_script(machine, recipe("machines.md", "Codex cloud", server), variables)
+    return run_script(machine, recipe("ci.md", "Codex cloud", server), variables)
 
 
 def claude_code(machine, server, token):
-    code, output = run_script(machine, recipe("machines.md", "Claude Code on the web", server))
+    code, output = run_script(machine, recipe("ci.md", "Claude Code on the web", server))
     assert code == 0, output
     [group] = json.loads(machine.read(".claude/settings.json"))["hooks"]["SessionStart"]
     variables = {"SKILLSYNC_REGISTRY": server.url, "SKILLSYNC_TOKEN": token}
@@ -98,7 +100,7 @@ def claude_code(machine, server, token):
 
 def copilot(machine, server, token):
     machine.env["SKILLSYNC_TOKEN"] = token
-    workflow = yaml.safe_load(recipe("machines.md", "Copilot's cloud agent", server))
+    workflow = yaml.safe_load(recipe("ci.md", "Copilot's cloud agent", server))
     return run_github_job(machine, workflow, "copilot-setup-steps", token="")
 
 
@@ -130,7 +132,7 @@ def test_a_job_that_lacks_its_token_fails_and_says_so(cli, server, ns, clean_mac
 def test_the_check_of_committed_files_passes_until_one_is_edited(cli, other, server, ns, needs):
     server.skill(f"{ns}/demo")
     start_project(cli, f"{ns}/demo", gitignore=False)
-    table = section("updating.md", "Checking a pull request", server)
+    table = section("ci.md", "Check a pull request", server)
     check = re.search(rf"(?m)^\| Commits them.*`skillsync (.*)` \| {needs} \|$", table)[1].split()
     other.git("clone", cli.project, ".")
     other.env["SKILLSYNC_TOKEN"] = reader_token(cli) if needs == "A token" else ""
@@ -142,7 +144,7 @@ def test_the_check_of_committed_files_passes_until_one_is_edited(cli, other, ser
 def test_a_pull_request_is_validated_without_the_token_that_a_push_publishes_with(cli, server, clean_machine):
     namespace = server.namespace()
     _, token = server.user(publisher=namespace)
-    text = recipe("importing.md", "Publishing from CI", server)
+    text = recipe("packages.md", "Publishing from CI", server)
     workflow = yaml.safe_load(text.replace("--namespace team", f"--namespace {namespace}"))
     assert "secrets" not in str([workflow["env"], workflow["jobs"]["validate"]])
     cli.git("init")
@@ -160,11 +162,11 @@ def test_a_pull_request_is_validated_without_the_token_that_a_push_publishes_wit
 
 
 def central_job_on_github(machine, server, token):
-    return run_github_job(machine, yaml.safe_load(recipe("updating.md", "GitHub", server)), "fleet", token)
+    return run_github_job(machine, yaml.safe_load(recipe("ci.md", "GitHub", server)), "fleet", token)
 
 
 def central_job_on_gitlab(machine, server, token):
-    job = yaml.safe_load(recipe("updating.md", "GitLab", server))["fleet"]
+    job = yaml.safe_load(recipe("ci.md", "GitLab", server))["fleet"]
     # The image's Python is the job's own. Here, pipx keeps the client out of the Python that runs the tests.
     install = job["before_script"][-1].replace("pip install", "pipx install")
     variables = job["variables"] | {"CI": "true", "SKILLSYNC_TOKEN": token}
