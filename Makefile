@@ -160,8 +160,9 @@ NODE_ARCH = $(shell node -p process.arch)
 
 schemas: $(INSTALLED)
 	$(BIN)/python -m skillsync_schemas.json_schemas schemas/json
-	$(BIN)/python -m skillsync_core.adapters.table docs/targets.md
+	$(BIN)/python -m skillsync_core.adapters.table docs/agents.md
 	$(BIN)/python -m skillsync_schemas.error_codes docs/errors.md
+	$(BIN)/python -m skillsync.commands.reference docs/commands.md
 
 migration: $(INSTALLED)
 	$(BIN)/python -m skillsync_registry.storage.new_migration "$(MESSAGE)"

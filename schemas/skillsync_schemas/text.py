@@ -4,11 +4,17 @@ import re
 import unicodedata
 from typing import Literal
 
+from skillsync_schemas import NO_VERSION
 from skillsync_schemas.errors import Invalid
 
 # Combining marks are no word characters, except for these two half-width ones.
 _POSSIBLE_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100}")
 _GRAPHEME_JOINER = "\u034f"
+
+
+def with_version(package: str, version: str) -> str:
+    """A package and its version as a message names them. One that declares no version has only its name."""
+    return package if version == NO_VERSION else f"{package} {version}"
 
 
 def decode(data: bytes, file: str) -> str:

@@ -170,7 +170,9 @@ class Finder:
                     f"its current text is not in {' or '.join(stale)}; run {TITLES[source.tool]}, and adopt again"
                 )
             else:
-                self.left[placed.path] = source.obstacle or "its tool gives it to none of our targets"
+                self.left[placed.path] = (
+                    source.obstacle or "its tool generates it for no agent that skillsync supports"
+                )
         by_name = defaultdict(list)
         for placed in loaded:
             by_name[placed.copy.kind, placed.copy.name, placed.scope].append(placed)

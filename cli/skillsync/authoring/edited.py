@@ -16,7 +16,7 @@ from skillsync_core.frontmatter import Document
 from skillsync_core.merge.files import FileMerge
 from skillsync_core.package import Package
 from skillsync_core.reading.ignoring import IGNORE_FILE, IgnoreRules
-from skillsync_schemas.errors import Conflict, NotFound
+from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST
 from skillsync_schemas.formats.sources import DEFAULT_REGISTRY
@@ -53,7 +53,10 @@ def draft_from_edits(inputs: PlanInputs, package: str, only_key: str | None = No
         left_out = _left_out(inputs, edits, base)
         edits = [edit for edit in edits if edit.path not in left_out and not _is_only_missing(edit, base)]
     if not edits:
-        hint = "an edit of a settings file, or of a converted copy, has to be made in the package's source"
+        hint = (
+            "an edit of a settings file, or of a copy converted for one agent, has to be made in the package's source, "
+            f"which `skillsync export {namespace_of(package)}` fetches"
+        )
         raise NotFound(
             f"you have not edited {package} here in a way that can be published", hint=hint, code="no-edits"
         )
@@ -61,6 +64,15 @@ def draft_from_edits(inputs: PlanInputs, package: str, only_key: str | None = No
     # An alias is not a fault in the author's file, so putting the name back is not worth a warning.
     findings = tuple(finding for finding in draft.findings if finding.rule != "name")
     return EditedPackage(Draft(draft.package, None, findings), base, pin.version, left_out)
+
+
+def why_unpublishable(inputs: PlanInputs, package: str) -> str | None:
+    """Why `publish` would refuse the user's edits of a package, and what to do. None if it would take them."""
+    try:
+        draft_from_edits(inputs, package)
+    except SkillsyncError as error:
+        return f"{error.message}; {error.hint}" if error.hint else error.message
+    return None
 
 
 def _left_out(inputs: PlanInputs, edits: Sequence[Edit], base: Package) -> dict[str, str]:
@@ -175,7 +187,8 @@ def _in_package_terms(edit: Edit, base: Package) -> dict[str, File | None]:
     }:
         hint = f"get its source with `skillsync export {namespace_of(base.name)}`, and change it there"
         raise Conflict(
-            f"of an edit of {edit.path}, only the text and description can be published", hint=hint
+            f"you changed the settings in {edit.path}, and only the text and description can be published",
+            hint=hint,
         )
     if base.kind == "rule" and (rule := read_rule(now, edit.path)) != read_rule(was, edit.path):
         placement = edit.artifact.pin.placement

@@ -88,12 +88,12 @@ class PublishResult:
         """Record the scanner's findings. A blocking one is also an error."""
         self.note(findings)
         if rules := sorted({finding.rule for finding in findings if finding.blocking}):
-            self.error = f"the scanner stops it ({', '.join(rules)})"
+            self.error = f"the scanner blocks it ({', '.join(rules)})"
             self.code = "scanner"
             self.hint = (
                 "the registry's scanner failed, so tell its operator; a reviewer can approve the pending version"
                 if all(finding.is_failed_scan for finding in findings if finding.blocking)
-                else "mend it and publish again; if it is harmless, a reviewer can approve the pending version"
+                else "fix it and publish again; if it is harmless, a reviewer can approve the pending version"
             )
 
 
@@ -207,7 +207,9 @@ def find_local_packages(
                 else "name a file to take it as a rule, or start a package with `skillsync new NAME`"
             )
             taken = [
-                Item(path, label, error=NotFound(f"{label} holds no package that can be taken", hint=hint))
+                Item(
+                    path, label, error=NotFound(f"{label} holds no package that can be published", hint=hint)
+                )
             ]
         by_name = defaultdict(list)
         for item in terminal.counted("Reading", taken):
@@ -223,7 +225,7 @@ def find_local_packages(
             outranked += [item.label for item in differing] if chosen else []
     if outranked:
         terminal.warn(
-            f"passed over {abbreviated(outranked)}: a skill or a source of the same name goes first"
+            f"passed over {abbreviated(outranked)}: a skill or source with the same name is used instead"
         )
     return list(found.values())
 

@@ -30,14 +30,18 @@ class OversightRoutes(RouteGroup):
         if not found.exists:
             raise NotFound(
                 f"no such {'package' if '/' in name else 'package or namespace'}: {name}",
-                hint="give NAMESPACE/NAME without a version, or a namespace; one that you may not see looks the same",
+                hint="give NAMESPACE/NAME without a version, or a namespace; a private one also shows as missing",
             )
         return found
 
     def forget(self, name: str) -> api.Forgotten:
         """Drop the report of a checkout, by its id, or of a repository, by its address."""
         return self._ask(
-            api.Forgotten, "DELETE", "/usage", once("`skillsync usage` shows whether it was"), name=name
+            api.Forgotten,
+            "DELETE",
+            "/usage",
+            once("`skillsync usage` shows whether it took effect"),
+            name=name,
         )
 
     def confirm_scan(self, seen: api.ScannedCommit) -> bool:

@@ -4,7 +4,7 @@ from skillsync.client.effects import HARMLESS, REPEATABLE, once
 from skillsync.client.routes import RouteGroup
 from skillsync_schemas import api
 
-_REMOVES = once("`skillsync require` shows whether it was")
+_REMOVES = once("`skillsync require` shows whether it took effect")
 
 
 class RequirementRoutes(RouteGroup):
@@ -41,6 +41,6 @@ class RequirementRoutes(RouteGroup):
             api.Policy,
             "DELETE",
             "/policy/sources",
-            once("`skillsync policy` shows whether it was"),
+            once("`skillsync policy` shows whether it took effect"),
             pattern=pattern,
         )

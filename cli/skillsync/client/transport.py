@@ -61,7 +61,7 @@ class Transport:
         client that each answer names.
         """
         if token and not (token.isascii() and token.isprintable()):
-            raise Invalid("the token holds characters that no token has", hint="copy it again")
+            raise Invalid("the token contains invalid characters", hint="copy it again")
         self.url = url
         self._on_offer = on_offer
         self._is_compatible = False

@@ -4,7 +4,7 @@ from skillsync.client.effects import HARMLESS, once
 from skillsync.client.routes import RouteGroup
 from skillsync_schemas import api
 
-_CHANGES_THE_LIST = once("`skillsync webhook list` shows whether it was")
+_CHANGES_THE_LIST = once("`skillsync webhook list` shows whether it took effect")
 
 
 class WebhookRoutes(RouteGroup):

@@ -27,7 +27,9 @@ GROUPS = {
         Command("login", "accounts.login", "Sign in to a registry"),
     ],
     "Start and leave": [
-        Command("inventory", "projects.inventory", "Show what you have, and which copy is the newest"),
+        Command(
+            "inventory", "projects.inventory", "List your skills and rules, and which copy is the newest"
+        ),
         Command("adopt", "projects.adopt", "Make a project of a repository's agent files"),
         Command("init", "projects.init", "Start a project, or change its settings"),
         Command("import", "publishing.importing", "Publish scattered skills and rules, one copy of each"),
@@ -38,13 +40,13 @@ GROUPS = {
         Command("diff", "projects.inspect", "Show your edits of installed files"),
         Command("outdated", "projects.inspect", "List the packages that have newer versions"),
         Command("resolve", "projects.resolve", "Settle a conflict between your edit and a new version"),
-        Command("doctor", "projects.doctor", "Show what each agent loads, and what is in the way"),
+        Command("doctor", "projects.doctor", "Show what each agent loads, and any problems"),
         Command("targets", "projects.targets", "List the agents that skillsync installs for"),
         Command("disable", "projects.personal", "Switch packages off for you alone"),
-        Command("enable", "projects.personal", "Switch them on again, or add an agent of your own"),
+        Command("enable", "projects.personal", "Switch packages on again, or add an agent for you alone"),
         Command("autosync", "projects.autosync", "Pull whenever an agent starts"),
         Command("stats", "projects.stats", "Show how often each package was used"),
-        Command("restore", "projects.restore", "Put back what a command replaced"),
+        Command("restore", "projects.restore", "Restore files from a backup that a command made"),
         Command("cache", "projects.cache", "Manage this machine's package cache"),
         Command("mcp", "catalog.mcp", "Let an agent search and read skills"),
     ],
@@ -60,8 +62,8 @@ GROUPS = {
         Command("promote", "publishing.lifecycle", "Point a channel at a version"),
         Command("yank", "publishing.lifecycle", "Stop a version from being chosen"),
         Command("block", "publishing.lifecycle", "Recall a version from every project"),
-        Command("deprecate", "publishing.lifecycle", "Tell a package's users to move on"),
-        Command("delete", "publishing.deleting", "Erase a version or a package"),
+        Command("deprecate", "publishing.lifecycle", "Mark a package as deprecated"),
+        Command("delete", "publishing.deleting", "Delete a version or a package permanently"),
         Command("move", "publishing.moving", "Rename a package, or move it to another namespace"),
         Command("require", "catalog.required", "Set which packages projects must have"),
         Command("policy", "catalog.policy", "Set which sources projects may use"),
@@ -70,13 +72,13 @@ GROUPS = {
         Command("audit", "catalog.oversight", "Show who changed what"),
     ],
     "Your account": [
-        Command("whoami", "accounts.login", "Show who the registry takes you for"),
+        Command("whoami", "accounts.login", "Show who you are signed in as"),
         Command("logout", "accounts.login", "Forget this machine's token"),
         Command("token", "accounts.users", "Manage tokens"),
     ],
     "Run a registry": [
         Command("serve", "server.serve", "Run the registry and its web catalog"),
-        Command("admin", "server.admin", "Back up, restore and check its storage"),
+        Command("admin", "server.admin", "Back up, restore and check the registry's storage"),
         Command("user", "accounts.users", "Manage users"),
         Command("namespace", "accounts.namespaces", "Manage namespaces"),
         Command("member", "accounts.namespaces", "Manage a namespace's members"),
@@ -101,4 +103,4 @@ def show_overview() -> None:
     terminal.out("\n", ("bold", "Options"))
     for option, summary in _OPTIONS.items():
         terminal.out("  ", ("cyan", f"{option:<22}"), summary)
-    terminal.out("\n`skillsync COMMAND --help` explains a command.")
+    terminal.out("\n`skillsync COMMAND --help` explains a command, with examples.")

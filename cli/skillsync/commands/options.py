@@ -28,7 +28,7 @@ Offline = Annotated[bool, typer.Option("--offline", help="Use only this machine'
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
 Propose = Annotated[bool, typer.Option("--propose", help="Send for review. Read access is enough.")]
 Recursive = Annotated[
-    bool, typer.Option("--recursive", "-r", help="Do it for every project in this folder and below it.")
+    bool, typer.Option("--recursive", "-r", help="Run in every project in or below this folder.")
 ]
 RegistryUrl = Annotated[
     str | None,
@@ -45,7 +45,12 @@ def checked(check: Callable[[str], str]) -> Callable[[Any], Any]:
 
 Namespace = Annotated[
     str | None,
-    typer.Option("--namespace", "-n", help="Default: the manifest's.", callback=checked(check_slug)),
+    typer.Option(
+        "--namespace",
+        "-n",
+        help="The namespace. Default: the one in skillpack.toml.",
+        callback=checked(check_slug),
+    ),
 ]
 SlugArgument = Annotated[str, typer.Argument(callback=checked(check_slug), show_default=False)]
 

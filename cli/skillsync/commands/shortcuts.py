@@ -3,11 +3,13 @@
 A plain `pull`, `status` or `list` is answered from the stamp when nothing has changed.
 """
 
+import os
 from collections.abc import Sequence
 
 from skillsync.output import terminal
 from skillsync_schemas import __version__
 
+_HELP_FLAGS = {"--help", "-h"}
 _COMMON_FLAGS = {"--global", "-g", "--json"}
 _FLAGS = {
     "pull": _COMMON_FLAGS | {"--offline", "--locked", "--hook"},
@@ -18,14 +20,23 @@ _FLAGS = {
 
 def run_shortcut(arguments: Sequence[str]) -> int | None:
     """Run the command and return its exit code, or return None if it needs the full command."""
-    command, *flags = arguments or [""]
-    if command == "--version":
-        terminal.out(f"skillsync {__version__}")
+    if not arguments:
+        if "_SKILLSYNC_COMPLETE" in os.environ:  # the shell asks for completions in this way
+            return None
+        from skillsync.commands.welcome import show_welcome
+
+        show_welcome()
         return 0
-    if command in ("--help", "-h"):
+    command, *flags = arguments
+    if _HELP_FLAGS.intersection(arguments):
+        if not command.startswith("-"):
+            return None
         from skillsync.commands.index import show_overview
 
         show_overview()
+        return 0
+    if command == "--version":
+        terminal.out(f"skillsync {__version__}")
         return 0
     if command == "stats" and flags[:1] == ["record"]:
         from skillsync.stats.hook import record

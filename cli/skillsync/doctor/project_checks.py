@@ -25,7 +25,7 @@ def check_project(workspace: Workspace) -> Iterator[Diagnosis]:
     try:
         report = sync(workspace, SyncOptions(dry_run=True))
     except SkillsyncError as error:
-        fix = "upgrade it as that says" if isinstance(error, VersionMismatch) else error.hint or pull
+        fix = "upgrade it as that message says" if isinstance(error, VersionMismatch) else error.hint or pull
         yield Diagnosis(ProblemKind.NOT_PULLED, error.message, fix)
         return
     for outcome in report.packages:

@@ -69,7 +69,7 @@ class SpendingLimit:
         self._settled.set()
 
     def _run_out(self, message: str, option: str) -> None:
-        hint = f"what it paid for is kept: run it again, or raise {option}"
+        hint = f"finished results are cached: run it again, or raise {option}"
         self.stopped = self.stopped or Stopped(message, hint=hint, code="budget")
 
 
@@ -125,6 +125,6 @@ class MeteredModel(WrapperModel):
             message = (
                 f"{self.model_name} at {self.base_url or self.system} failed: {shorten(str(error), 400)}"
             )
-            hint = "check the model's name, address and key, and run it again; what it paid for is kept"
+            hint = "check the model's name, address and key, and run it again; finished results are cached"
             budget.stopped = budget.stopped or Stopped(message, hint=hint, code="provider")
             raise budget.stopped from None

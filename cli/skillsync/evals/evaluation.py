@@ -47,7 +47,7 @@ class Evaluation:
         if self.has_scores and not self.unscored:
             return None
         what = f"case {shorten(', '.join(self.unscored), 200)}" if self.has_scores else "any case"
-        hint = "mend the cause and run it again; what it paid for is kept"
+        hint = "fix the cause and run it again; finished results are cached"
         return Unavailable(f"there is no score for {what}", hint=hint)
 
     def anomalies(self, package: Package) -> Counter[str]:

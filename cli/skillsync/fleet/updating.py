@@ -53,7 +53,7 @@ def push_update(settings: Settings, remote: Remote) -> Result | Pushed:
         raise Conflict(f"its default branch is {base or 'not named by the server'}, so nothing was pushed")
     if settings.pull_request and not settings.dry_run and not forge_of(remote.url):
         raise SkillsyncError(
-            "no forge's token is set for this server, so no pull request can be opened",
+            "no API token is set for this git server, so no pull request can be opened",
             hint="set GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN, with GITHUB_URL, GITLAB_URL or GITEA_URL "
             "for a server of your own; or pass --no-pull-request",
         )
@@ -69,7 +69,7 @@ def push_update(settings: Settings, remote: Remote) -> Result | Pushed:
     branch = UpdateBranch(remote)
     files = [root / PROJECT_FILE for root in find_projects(branch.folder)]
     if not settings.adopt and not any(map(_has_work, files)):
-        return Result(address, "skipped", "it is no project of a registry yet, which --adopt changes")
+        return Result(address, "skipped", "it has no project that uses a registry; --adopt makes one")
     introduction = "" if files else _start_project(branch.folder, settings.registry)
     for root in find_projects(branch.folder) if settings.adopt else ():
         _name_registry(root / PROJECT_FILE, settings.registry)
@@ -82,7 +82,7 @@ def push_update(settings: Settings, remote: Remote) -> Result | Pushed:
     if branch.has_persons_commit:
         if changed and not branch.has_same([path for path in changed if path.endswith(LOCK_FILE)]):
             raise Conflict(
-                f"{BRANCH} has someone's commit, so it was left as it is",
+                f"{BRANCH} has a commit that skillsync did not make, so it was left as it is",
                 hint="merge that branch, or delete it",
             )
         return Result(

@@ -39,6 +39,15 @@ class Address:
     as_typed: str | None = field(default=None, compare=False)
     """For a page's address that could also be a repository's own."""
 
+    @property
+    def page(self) -> str | None:
+        """An address that keeps `ref_and_subdir`, which no flag can stand for."""
+        if not self.ref_and_subdir:
+            return None
+        # Only GitLab has a separator, and only GitHub's addresses of raw files have neither that nor `as_typed`.
+        view = "blob" if self.url.startswith("https://github.com/") else "-/tree"
+        return self.as_typed or f"{self.url}/{view}/{quote(self.ref_and_subdir)}"
+
 
 def parse_address(text: str) -> Address | None:
     """The address, or None if the text is a path on this machine or a package's name."""

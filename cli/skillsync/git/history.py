@@ -45,7 +45,7 @@ class GitHistory:
 
     def _refusal(self, said: str) -> SkillsyncError:
         reason = said.strip().partition("\n")[0].removeprefix("fatal: ")
-        hint = "mend the repository, so that `git status` works there"
+        hint = "repair the repository, so that `git status` works there"
         if "safe.directory" in said:
             top = shlex.quote(Path(self._top or "").as_posix())
             hint = f"if you trust it, run `git config --global --add safe.directory {top}`"
@@ -55,7 +55,9 @@ class GitHistory:
     def ignored_and_absent(self) -> tuple[list[str], list[str]]:
         """What git ignores and does not track, with a whole folder as one path, and what it has not checked out."""
         if self._is_repository and not has_git():
-            message = f"git is not on the PATH, so nothing can say what is private in {self._top}"
+            message = (
+                f"git is not on the PATH, so skillsync cannot tell which files are private in {self._top}"
+            )
             raise SkillsyncError(message, hint="install git", code="git-failed")
         ignored = self._paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         skipped = (entry[2:] for entry in self._paths("ls-files", "-z", "-t") if entry.startswith("S "))

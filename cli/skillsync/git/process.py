@@ -127,7 +127,7 @@ def git_online(
         while threads[0].is_alive() or process.poll() is None:
             if time.monotonic() - heard_at > silence:
                 raise GitStalled(
-                    f"the server said nothing for {silence:g} s",
+                    f"the server did not respond for {silence:g} s",
                     hint="on a slow link, raise SKILLSYNC_TIMEOUT",
                 )
             threads[0].join(0.1)

@@ -164,7 +164,7 @@ class _PackageRefresh:
         if pin := self._package.unpatched_pin:
             return self._store.get(pin).files
         raise Conflict(
-            f"{then.repository} no longer has {then.path} at {then.commit[:10]}, so the patch cannot be told apart",
+            f"{then.repository} no longer has {then.path} at {then.commit[:10]}, so there is no base to merge from",
             hint="import it again with --keep PATH, and then make the patch again",
             code="no-merge-base",
         )

@@ -171,8 +171,13 @@ def _scope_folder(workspace: Workspace, typed: str) -> str | None:
 
 def _import_arguments(address: Address, options: AddOptions) -> list[str]:
     """The arguments with which `import` reads the same part of a repository."""
-    flags = {"--ref": options.ref or address.ref, "--subdir": options.subdir or address.subdir}
-    return [without_credentials(address.url), *(f"{flag}={value}" for flag, value in flags.items() if value)]
+    flags = [("--ref", options.ref or address.ref), ("--subdir", options.subdir or address.subdir)]
+    flags += [("--only", name) for name in options.names.only or [address.name or ""]]
+    flags += [("--exclude", name) for name in options.names.exclude]
+    return [
+        without_credentials(address.page or address.url),
+        *(f"{flag}={value}" for flag, value in flags if value),
+    ]
 
 
 def _entries(

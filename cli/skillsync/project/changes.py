@@ -8,7 +8,7 @@ from skillsync.project import editing, requiring
 from skillsync.project.add import default_registry
 from skillsync.project.ranges import relock_beyond_ranges
 from skillsync.project.rebuilding import last_project_file, rebuilt_project_file
-from skillsync.project.selection import select_packages
+from skillsync.project.selection import did_you_mean, select_packages
 from skillsync.project.workspace import AnyFiles, Workspace
 from skillsync_core.adapters.catalog import known_target
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
@@ -182,9 +182,8 @@ def find_in_project(workspace: Workspace, name: str) -> str:
         return matches[0]
     if matches:
         raise NotFound(f"{name} could be {' or '.join(matches)}", hint="give the namespace too")
-    raise NotFound(
-        f"{name} is not in this project", hint=f"`skillsync list{workspace.scope.flag}` shows what is"
-    )
+    hint = f"{did_you_mean(name, packages)}`skillsync list{workspace.scope.flag}` shows its packages"
+    raise NotFound(f"{name} is not in this project", hint=hint)
 
 
 def matching(workspace: Workspace, names: Sequence[str]) -> set[str]:

@@ -102,7 +102,7 @@ class ProjectFiles(Generic[Settings]):
                 "keeping the locked versions (the higher, where two branches differ)"
             )
         return (
-            "its versions cannot all be read: mend it, or get it back from git; "
+            "its versions cannot all be read: repair it, or get it back from git; "
             f"`skillsync update{self._scope.flag}` writes a new one, with the newest versions"
         )
 

@@ -112,7 +112,9 @@ def free_name(request: TreeRequest, tree: Tree, name: str, settings: Settings) -
         if is_free(candidate):
             return candidate
     source = (own[name].git or own[name].path or "a registry") if name in own else "another source"
+    flag = " --local" if request.is_personal and name in own else request.workspace.scope.flag
+    both = "give --as another name" if request.alias else "add `--as NAME`"
     raise Conflict(
         f"{name} is already in this project, from {source}",
-        hint=f"keep both by adding `--as NAME`, or run `skillsync remove {name}{request.workspace.scope.flag}` first",
+        hint=f"to switch its source, run `skillsync remove {name}{flag}` first; to keep both, {both}",
     )

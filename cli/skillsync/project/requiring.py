@@ -136,7 +136,7 @@ def refuse_source(workspace: Workspace, url: str, to_import: Sequence[str] = ())
             hint=notices.unknown[0].hint or "try again when it answers",
         )
     if notices.refused_sources:
-        source = "an address that could be read in two ways" if address.startswith("?") else address
+        source = "an ambiguous address" if address.startswith("?") else address
         raise Forbidden(
             f"the registry does not allow packages from {source}",
             hint=f"ask a publisher to import it into the registry{command}, or an administrator to allow it; "

@@ -22,7 +22,7 @@ from skillsync_schemas.formats.git_conflicts import has_conflict
 from skillsync_schemas.formats.model import Value
 from skillsync_schemas.formats.project import EVERYWHERE, Placement, ProjectFile
 from skillsync_schemas.formats.sources import DEFAULT_REGISTRY, Folder, Registry
-from skillsync_schemas.names import is_wildcard, namespace_of
+from skillsync_schemas.names import is_wildcard, namespace_of, short_name
 
 NO_DIGEST = "sha256:" + "0" * 64
 """Stands for content that could not be read."""
@@ -49,6 +49,8 @@ class Selection(Value, frozen=True):
     """By key: the package whose source is there, and which must therefore never be written to."""
     warnings: Sequence[str] = ()
     """What was left out of the source folders."""
+    unknown_disabled: Sequence[str] = ()
+    """The names under `disabled` that no package has."""
 
     @property
     def packages(self) -> dict[str, SelectedPackage]:
@@ -73,6 +75,24 @@ class Selection(Value, frozen=True):
                 pin = packages[needed].pin if needed in packages else None
                 if pin and isinstance(pin.source, Registry) and not versions.satisfies(pin.version, allowed):
                     yield f"{name} wants {needed} {allowed}, and gets {pin.version}"
+
+    def unmatched_disabled(self) -> Iterator[str]:
+        """A warning for each name under `disabled` that switches nothing off."""
+        for name in self.unknown_disabled:
+            yield (
+                f"{name} is under `disabled` in {PERSONAL_FILE}, but the project has no such package; "
+                f"{did_you_mean(name, self.packages)}`skillsync enable {name}` takes it off that list"
+            )
+
+
+def did_you_mean(name: str, packages: Collection[str]) -> str:
+    """A question that names the nearest of these packages, to put before a hint. It is empty if none is near."""
+    from difflib import get_close_matches
+
+    # A shared namespace would make any two names look alike, so the part after it decides.
+    near = get_close_matches(name.rpartition("/")[2], set(map(short_name, packages)), n=1)
+    matches = [package for package in packages if short_name(package) in near]
+    return f"did you mean {' or '.join(matches)}? " if matches else ""
 
 
 def select_packages(workspace: Workspace) -> Selection:
@@ -101,9 +121,10 @@ def select_packages(workspace: Workspace) -> Selection:
                     workspace.scope.key(os.path.normpath(workspace.scope.root / path), follow=True)
                 ] = package.pin.name
     disabled = set(workspace.personal.project.disabled) & {*shared, *personal}
+    unknown = sorted(set(workspace.personal.project.disabled) - disabled - SUPPLIED)
     if project.stats and not has_consent():
         disabled.add(STATS)
-    return Selection(shared, personal, disabled, source_keys, warnings)
+    return Selection(shared, personal, disabled, source_keys, warnings, unknown)
 
 
 def allow_folder(workspace: Workspace, path: str) -> None:

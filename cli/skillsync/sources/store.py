@@ -9,11 +9,13 @@ from skillsync.sources.base import APin, Downloader, Pin
 from skillsync.sources.cache import ArchiveCache
 from skillsync.sources.registry import RegistrySource
 from skillsync_core.package import Package
+from skillsync_schemas import NO_VERSION
 from skillsync_schemas.errors import Invalid, SkillsyncError
 from skillsync_schemas.formats.archive import pack
 from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.formats.sources import Git
 from skillsync_schemas.limits import MAX_ARCHIVE_BYTES
+from skillsync_schemas.text import with_version
 
 MEMORY_BYTES = 16 * 1024 * 1024
 """This much stays unpacked between the plan and the apply. The rest is unpacked twice."""
@@ -118,7 +120,7 @@ class PackageStore:
 
     def _not_cached(self, pin: Pin) -> SkillsyncError:
         state = "is damaged in" if self._cache.has(pin) else "is not in"
-        message = f"{pin.name} {pin.version} {state} this machine's cache"
+        message = f"{with_version(pin.name, pin.version)} {state} this machine's cache"
         return SkillsyncError(message, hint="run it once without --offline", code="offline")
 
     def _verify(self, pin: Pin, archive: bytes | SkillsyncError) -> Package:
@@ -132,8 +134,9 @@ class PackageStore:
             hint = "upgrade skillsync" if is_newer else _RESTORE_THE_LOCK
             if isinstance(pin.source, Git) and not is_newer:
                 hint = f"if skillsync.lock was edited, undo that; otherwise run `skillsync update {pin.name}`"
+            release = with_version(pin.name, pin.version)
             raise Invalid(
-                f"refusing {pin.name} {pin.version} from {pin.source.label or 'the registry'}: {error.message}",
+                f"refusing {release} from {pin.source.label or 'the registry'}: {error.message}",
                 hint=hint,
                 code=error.code,
             ) from None
@@ -143,9 +146,9 @@ class PackageStore:
     def _record_failure(self, pin: Pin, error: SkillsyncError) -> None:
         known = self._cache.versions(pin)
         if known and pin.version not in known and error.code in ("offline", "not-found", "digest-mismatch"):
-            message = (
-                f"the lock has a mismatch: its digest for {pin.name} {pin.version} is that of {known[0]}"
-            )
+            owner = "content that declares no version" if known[0] == NO_VERSION else known[0]
+            release = with_version(pin.name, pin.version)
+            message = f"the lock has a mismatch: its digest for {release} is that of {owner}"
             hint = _RESTORE_THE_LOCK + ", and run it once without --offline" * self._offline
             error = Invalid(message, hint=hint, code="digest-mismatch")
         # A cached archive that lists no version still serves while the registry cannot be asked.

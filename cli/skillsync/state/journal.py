@@ -143,7 +143,7 @@ def recover(scope: Scope) -> Recovery | None:
             how = Recovery.ROLLED_BACK
         else:
             for path in replay.finish():
-                terminal.warn(f"you changed {path} after a command was interrupted, and your version stands")
+                terminal.warn(f"you changed {path} after a command was interrupted, and your version is kept")
             if journal.teardown:
                 terminal.say(f"The backup that `eject` made is in {journal.teardown.backup_folder}.")
             how = Recovery.FINISHED

@@ -16,7 +16,7 @@ from skillsync_schemas.formats.archive import Digest, File
 from skillsync_schemas.formats.lock import LockedPackage
 from skillsync_schemas.formats.project import EVERYWHERE, Placement, ProjectFile
 from skillsync_schemas.formats.sources import DEFAULT_REGISTRY, Builtin, Folder, Source
-from skillsync_schemas.names import PackageName
+from skillsync_schemas.names import PackageName, slugify
 from skillsync_schemas.text import is_binary
 from skillsync_schemas.versions import VersionText
 
@@ -100,6 +100,12 @@ class PackagePin(Record, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def label(self) -> str:
         return f"{self.name}@{self.version}"
+
+    def add_as_command(self, flag: str) -> str:
+        """The command that installs it under a name other than the one that collides."""
+        names = (slugify(self.name), f"{self.alias}-2")
+        alias = next(name for name in names if name != self.alias)
+        return f"skillsync add {self.name} --as {alias}{' --local' * (self.audience == Audience.ME)}{flag}"
 
     @property
     def folder(self) -> str | None:

@@ -118,3 +118,16 @@ class ProjectStatus(NamedTuple):
     """The place in git of each edited package that is published from there."""
     allowed_edits: list[str] = []
     """The packages whose edits are no drift."""
+    unpublishable: dict[str, str] = {}
+    """By package: why `publish` would refuse its edits."""
+
+    @property
+    def edited_releases(self) -> list[str]:
+        """The edited packages that come from the project's registry, and are not published from git."""
+        return [
+            outcome.package
+            for outcome in self.report.packages
+            if (outcome.edited or outcome.merged)
+            and not outcome.source
+            and outcome.package not in self.published_from
+        ]

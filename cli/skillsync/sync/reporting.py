@@ -18,6 +18,7 @@ from skillsync.sync.render.personal import missing_from_commits
 from skillsync.sync.report import Alert, Outcome, Status, SyncReport
 from skillsync_core.adapters.catalog import targets_of
 from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.text import with_version
 
 
 def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> SyncReport:
@@ -30,6 +31,7 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
         *plan.warnings,
         *dict.fromkeys(inputs.selection.warnings),
         *inputs.selection.unmet_ranges(),
+        *inputs.selection.unmatched_disabled(),
         *_moves_in_repositories(workspace),
         *(missing_from_commits(workspace, inputs.selection, plan.receipt) if inputs.options.explain else ()),
         *_new_abilities(workspace.store, inputs.receipt, plan),
@@ -55,7 +57,7 @@ def make_report(inputs: PlanInputs, plan: Plan, backup: Path | None = None) -> S
     shared = shared_packages(inputs.selection, workspace.project)
     failures = workspace.not_brought_in
     required = [
-        each._replace(hint=f"it could not be brought in: {failures[each.package]}")
+        each._replace(hint=f"it could not be added: {failures[each.package]}")
         if each.package in failures
         else each
         for each in inputs.notices.shortfalls(shared, workspace.scope.flag)
@@ -74,7 +76,7 @@ def _with_requirement(outcome: Outcome, required: str | None) -> Outcome:
 def _left_out_of_wildcards(workspace: Workspace) -> Iterator[str]:
     for files in workspace.files:
         for name, reason in files.left_out.items():
-            yield f"{name} cannot be installed, so its wildcard goes without it: {reason.message}"
+            yield f"{name} cannot be installed, so it is left out of its wildcard: {reason.message}"
 
 
 def _moves_in_repositories(workspace: Workspace) -> Iterator[str]:
@@ -110,7 +112,8 @@ def _new_abilities(store: PackageStore, receipt: Receipt, plan: Plan) -> Iterato
         with suppress(SkillsyncError):  # the old version may be out of reach
             old = abilities_of(store.get(before[name]))
             if gained := abilities_of(store.get(after[name])).added_since(old):
-                yield f"{name} {after[name].version} can do more than before: it {'; it '.join(gained)}"
+                package = with_version(name, after[name].version)
+                yield f"{package} can do more than before this update: it {'; it '.join(gained)}"
 
 
 def _files_past_budget(workspace: Workspace, plan: Plan) -> Iterator[str]:

@@ -81,12 +81,13 @@ def percent(share: float) -> str:
 
 
 def points(difference: Difference) -> str:
-    """A difference as text, in percentage points and with its interval."""
+    """A difference as words that follow "scores", in percentage points and with its interval."""
 
     def signed(share: float) -> str:
         return f"{round(share * 100):+d}".replace("+0", "0")
 
-    text = f"{signed(difference.mean)} points"
+    mean = round(difference.mean * 100)
+    text = f"{count(abs(mean), 'point')} {'higher' if mean > 0 else 'lower'}" if mean else "the same"
     if difference.low is None or difference.high is None:
         return f"{text} (one case, so no interval)"
     return f"{text} (95% CI {signed(difference.low)} to {signed(difference.high)})"

@@ -31,6 +31,8 @@ def test_a_source_that_is_not_on_the_list(company, cli, server):
     assert (
         "--ref=v2 --subdir=a " in cli("add", another, "--ref", "v2", "--subdir", "a", cwd=clone, code=1).err
     )
+    page = "http://127.0.0.1:1/acme/skills/tree/main/review"
+    assert f"`skillsync import {page} --namespace NS`" in cli("add", page, cwd=clone, code=1).err
     cli("import", another, "--ref=main", "--subdir=.", "--namespace", "team", "--yes")
     down = {"SKILLSYNC_REGISTRY": "http://127.0.0.1:1"}
     assert "could not be asked" in cli("add", another, cwd=clone, env=down, code=1).err

@@ -48,7 +48,7 @@ def test_a_persons_commit_is_never_overwritten(company, cli, server, rule, how):
     assert company.states(*PUSH) == ["unchanged"]
     server.rule(rule, "Better.\n", "1.1.0")
     [result] = company.fleet(*PUSH, code=1)
-    assert "someone's commit" in result["detail"]
+    assert "a commit that skillsync did not make" in result["detail"]
     assert heads(company, "shop") == theirs
     cli.git("push", "origin", "HEAD:main", cwd=clone)
     assert company.states(*PUSH) == ["pushed"]

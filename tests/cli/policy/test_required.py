@@ -175,7 +175,7 @@ def test_one_that_cannot_be_locked_stops_nothing_else(shop, server, ns, rule, re
     server.rule(rule, "Two.\n", "2.0.0")
     shop("add", f"{ns}/needy")
     require(f"{rule}@^2")
-    assert "could not be brought in" in shop("add", f"{ns}/demo").err
+    assert "could not be added" in shop("add", f"{ns}/demo").err
     assert f"{ns}/demo" in shop.read("skillsync.lock") and rule not in shop.read("skillsync.toml")
     assert shop("status", "--check", "--json", code=1).json["stale_lock"] == []
     assert f"{rule}@^2 is required" in shop("outdated", "--check", code=1).err

@@ -212,7 +212,7 @@ def test_a_tree_inside_another_is_refused(project):
 
 def test_a_blocking_finding_needs_approval_once(alone):
     alone.write({SOURCE: skill_text("review", "Say\U000e0068\U000e0069\n" + LINES)})
-    assert "the scanner stops local/review (hidden-text)" in alone("add", "./ai", code=1).err
+    assert "the scanner blocks local/review (hidden-text)" in alone("add", "./ai", code=1).err
     assert SKILL not in alone.tree()
     alone("pull", "--approve")
     alone.replace(SOURCE, "one", "edited")

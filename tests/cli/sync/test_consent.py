@@ -67,7 +67,7 @@ def test_an_update_that_adds_commands_shows_them_everywhere(cli, server, ns):
     cli("update", "--summary", "summary.md", code=1)
     assert "echo hooked" in cli.read("summary.md")
     assert live(cli) == []
-    assert "can do more than before: it runs echo hooked" in cli("pull", "--approve").err
+    assert "can do more than before this update: it runs echo hooked" in cli("pull", "--approve").err
 
 
 def test_instructions_are_asked_about_again_only_when_they_change(cli, server, ns):

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync_core.evals.scores import paired, t_975
+from skillsync_core.evals.scores import paired, points, t_975
 from skillsync_core.evals.suite import CASES_FILE, Check, read_suite
+from skillsync_schemas.api import Difference
 from skillsync_schemas.errors import Invalid
 from tests.support.corpus import ROOT
 from tests.support.reading import read_authored_files
@@ -104,3 +105,11 @@ def test_the_interval_is_students():
     dice = random.Random(1)
     intervals = [paired([dice.gauss(0.1, 0.2) for _ in range(8)]) for _ in range(2_000)]
     assert sum(each.low <= 0.1 <= each.high for each in intervals) == pytest.approx(1_900, abs=30)
+
+
+@pytest.mark.parametrize(
+    ("mean", "expected"), [(-0.15, "15 points lower"), (0.01, "1 point higher"), (0.001, "the same")]
+)
+def test_a_difference_is_worded_by_its_direction(mean, expected):
+    difference = Difference(mean=mean, low=-0.2, high=0.1, cases=5)
+    assert points(difference) == f"{expected} (95% CI -20 to +10)"

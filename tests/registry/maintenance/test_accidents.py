@@ -117,7 +117,7 @@ def test_a_restore_warns_that_access_ended_since_the_backup_is_back(tmp_path, op
     moment = datetime.fromisoformat(restored.json["made_at"])
     assert start < moment <= datetime.fromisoformat(made_at)
     assert (restored.json["made_at"] == made_at) == is_dated
-    assert f"access that was ended after {moment:%Y-%m-%d %H:%M:%S} UTC is back" in restored.err
+    assert f"restricted after {moment:%Y-%m-%d %H:%M:%S} UTC is open again" in restored.err
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,13 @@ def login(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Sign in to a registry, and make it your default."""
+    """Sign in to a registry, and make it your default.
+
+    $ skillsync login https://skills.example.com
+    $ skillsync login https://skills.example.com --token -
+
+    JSON: as `whoami`.
+    """
     connection = options.connect(url).connection
     url = connection.url
     warn_if_unencrypted(url)
@@ -36,7 +42,12 @@ def login(
 
 
 def logout(url: Url = None, as_json: Json = False) -> None:
-    """Forget this machine's token for a registry, and revoke it if it came from the browser."""
+    """Forget this machine's token, and revoke it if a browser login made it.
+
+    $ skillsync logout
+
+    JSON: `registry`, `signed_out`, `revoked`.
+    """
     url = options.connect(url).connection.url
     had_token, revoked = sign_out(url)
     if as_json:
@@ -50,6 +61,11 @@ def logout(url: Url = None, as_json: Json = False) -> None:
 
 
 def whoami(registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Show who the registry takes you for."""
+    """Show who you are signed in as, and your roles.
+
+    $ skillsync whoami
+
+    JSON: `registry`, `user`, `admin`, `roles`, `namespaces`.
+    """
     client = options.connect(registry)
     show_identity(client.accounts.whoami(), client.connection.url, as_json=as_json)

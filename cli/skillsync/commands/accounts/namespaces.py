@@ -18,7 +18,7 @@ Visibility = Annotated[
 ]
 Review = Annotated[Literal["on", "off"] | None, typer.Option(help="Whether each version needs approval.")]
 Gate = Annotated[
-    Literal["on", "off"] | None, typer.Option(help="Whether a skill needs a report to become stable.")
+    Literal["on", "off"] | None, typer.Option(help="Whether promoting to stable needs an eval report.")
 ]
 Description = Annotated[str | None, typer.Option(help="Shown on its page.")]
 
@@ -33,7 +33,12 @@ def create_namespace(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Create a namespace."""
+    """Create a namespace.
+
+    $ skillsync namespace create team --review on
+
+    JSON: `name`, `visibility`, `description`, `review`, `gate`.
+    """
     new = api.NewNamespace(
         name=name, visibility=visibility, description=description, review=_is_on(review), gate=_is_on(gate)
     )
@@ -51,7 +56,12 @@ def set_namespace(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Change a namespace's settings."""
+    """Change a namespace's settings.
+
+    $ skillsync namespace set team --visibility private
+
+    JSON: as `namespace create`.
+    """
     settings = api.NamespaceSettings(
         visibility=visibility, description=description, review=_is_on(review), gate=_is_on(gate)
     )
@@ -61,7 +71,12 @@ def set_namespace(
 
 @namespace.command("list")
 def list_namespaces(registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """List the namespaces that you can see."""
+    """List the namespaces that you can see.
+
+    $ skillsync namespace list
+
+    JSON: `namespaces`.
+    """
     found = options.connect(registry).accounts.list_namespaces()
     options.listing(
         as_json, found, [[each.name, describe_namespace(each), each.description] for each in found.namespaces]
@@ -74,7 +89,12 @@ def _is_on(switch: str | None) -> bool | None:
 
 @member.command("list")
 def list_members(namespace: SlugArgument, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """List a namespace's members."""
+    """List a namespace's members.
+
+    $ skillsync member list team
+
+    JSON: `members`.
+    """
     found = options.connect(registry).accounts.list_members(namespace)
     options.listing(
         as_json,
@@ -90,11 +110,16 @@ def list_members(namespace: SlugArgument, registry: RegistryUrl = None, as_json:
 def add_member(
     namespace: SlugArgument,
     user: SlugArgument,
-    role: Annotated[api.Role, typer.Option(help="Each can do all that the ones before it can.")],
+    role: Annotated[api.Role, typer.Option(help="Each role includes the ones before it.")],
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Give a user a role in a namespace."""
+    """Give a user a role in a namespace.
+
+    $ skillsync member add team ada --role publisher
+
+    JSON: `namespace`, `user`, `role` (the one in effect), `sso`.
+    """
     result = options.connect(registry).accounts.set_member(namespace, user, role)
     options.done(as_json, result.model_dump(mode="json"), result.sentence)
 
@@ -103,6 +128,11 @@ def add_member(
 def remove_member(
     namespace: SlugArgument, user: SlugArgument, registry: RegistryUrl = None, as_json: Json = False
 ) -> None:
-    """Take a user out of a namespace."""
+    """Take a user out of a namespace.
+
+    $ skillsync member remove team ada
+
+    JSON: as `member add`.
+    """
     result = options.connect(registry).accounts.remove_member(namespace, user)
     options.done(as_json, result.model_dump(mode="json"), result.sentence)

@@ -15,7 +15,8 @@ user = typer.Typer(help="Manage users.", no_args_is_help=True)
 token = typer.Typer(help="Manage tokens.", no_args_is_help=True)
 
 Owner = Annotated[
-    str | None, typer.Option("--user", help="Whose. Default: yours.", callback=options.checked(check_slug))
+    str | None,
+    typer.Option("--user", help="The tokens' owner. Default: you.", callback=options.checked(check_slug)),
 ]
 
 
@@ -28,7 +29,13 @@ def add_user(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Add a user."""
+    """Add a user.
+
+    $ skillsync user add ada
+    $ skillsync user add release-bot --ci
+
+    JSON: `user`, `admin`, `ci`, `disabled`, `sso`.
+    """
     added = options.connect(registry).accounts.add_user(
         api.NewUser(name=name, admin=admin, ci=ci, scanner=scanner)
     )
@@ -39,7 +46,12 @@ def add_user(
 
 @user.command("invite")
 def invite_user(name: SlugArgument, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Make a one-time link with which a user chooses a password."""
+    """Make a one-time link for choosing a password.
+
+    $ skillsync user invite ada
+
+    JSON: `user`, `url`.
+    """
     client = options.connect(registry)
     url = client.connection.url + client.accounts.invite_user(name).path
     if as_json:
@@ -50,7 +62,12 @@ def invite_user(name: SlugArgument, registry: RegistryUrl = None, as_json: Json 
 
 @user.command("list")
 def list_users(registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """List the users."""
+    """List the users.
+
+    $ skillsync user list
+
+    JSON: `users`.
+    """
     found = options.connect(registry).accounts.list_users()
     options.listing(as_json, found, [[each.user, ", ".join(each.traits)] for each in found.users])
 
@@ -67,7 +84,12 @@ def disable_user(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Shut a user out, and revoke all of their tokens."""
+    """Disable a user, and revoke their tokens.
+
+    $ skillsync user disable ada
+
+    JSON: as `user add`.
+    """
     _change(name, api.UserSettings(disabled=not undo), registry, as_json)
 
 
@@ -83,7 +105,12 @@ def set_user(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Set whether a user is an administrator, and whether they may send scans."""
+    """Change a user's rights.
+
+    $ skillsync user set ada --admin
+
+    JSON: as `user add`.
+    """
     if admin is None and scanner is None:
         raise typer.BadParameter("give --admin, --no-admin, --scanner or --no-scanner")
     _change(name, api.UserSettings(admin=admin, scanner=scanner), registry, as_json)
@@ -97,7 +124,7 @@ def create_token(
         list[str] | None, typer.Option(help="read, publish, review or manage. Repeat it. Default: all.")
     ] = None,
     namespace: Annotated[
-        list[str] | None, typer.Option(help="Only here. Repeat it. Default: everywhere.")
+        list[str] | None, typer.Option(help="Limit it to this namespace. Repeat it.")
     ] = None,
     days: Annotated[
         float | None, typer.Option(help="How long it lasts. Default: as long as the token that you use.")
@@ -105,7 +132,13 @@ def create_token(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Create a token. It is shown only once."""
+    """Create a token. It is shown only once.
+
+    $ skillsync token create --name laptop
+    $ skillsync token create --user release-bot --scope publish --namespace team --days 90
+
+    JSON: `token`, `user`, `expires_at`, `shortened`.
+    """
     given = {"user": owner, "name": name, "days": days}
     new = api.NewToken.model_validate(
         given | {"actions": options.words(scope), "namespaces": options.words(namespace)}
@@ -125,7 +158,12 @@ def create_token(
 
 @token.command("list")
 def list_tokens(owner: Owner = None, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """List tokens, by number."""
+    """List tokens.
+
+    $ skillsync token list
+
+    JSON: `tokens`.
+    """
     found = options.connect(registry).accounts.list_tokens(owner)
     options.listing(as_json, found, [[str(each.id), each.name, each.limits] for each in found.tokens])
 
@@ -136,6 +174,11 @@ def revoke_token(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """End a token at once."""
+    """Revoke a token.
+
+    $ skillsync token revoke 7
+
+    JSON: `id`, `revoked`.
+    """
     options.connect(registry).accounts.revoke_token(number)
     options.done(as_json, {"id": number, "revoked": True}, f"Revoked token {number}.")

@@ -28,7 +28,12 @@ def add_webhook(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Send changes to an address, and print the secret that signs them."""
+    """Add a webhook, and print its signing secret once.
+
+    $ skillsync webhook add https://chat.example.com/hooks/skills --namespace team
+
+    JSON: `id`, `namespace`, `url`, `secret`.
+    """
     added = options.connect(registry).webhooks.add(api.NewWebhook(url=url, namespace=namespace))
     show_added(added, as_json=as_json)
 
@@ -44,7 +49,12 @@ def list_webhooks(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """List webhooks, with the results of their latest deliveries."""
+    """List webhooks and their latest deliveries.
+
+    $ skillsync webhook list
+
+    JSON: `webhooks`.
+    """
     show_webhooks(options.connect(registry).webhooks.list(namespace), as_json=as_json)
 
 
@@ -54,6 +64,11 @@ def remove_webhook(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a webhook, and the deliveries that wait for it."""
+    """Remove a webhook and its pending deliveries.
+
+    $ skillsync webhook remove 3
+
+    JSON: `id`, `namespace`, `url`.
+    """
     removed = options.connect(registry).webhooks.remove(number)
     options.done(as_json, removed.model_dump(mode="json"), f"Removed {describe_webhook(removed)}.")

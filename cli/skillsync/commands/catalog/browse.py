@@ -22,7 +22,13 @@ def search(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Search the registry."""
+    """Search the registry.
+
+    $ skillsync search review a pull request
+    $ skillsync search --kind rule --namespace team
+
+    JSON: `results`, `total`, `facets`, `suggestion`.
+    """
     wanted = api.SearchQuery(q=" ".join(query or []), limit=limit, kind=kind, namespace=namespace, tag=tag)
     found = options.connect(registry).search(wanted)
     show_search_results(found, as_json=as_json)
@@ -33,7 +39,12 @@ def info(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Show a package and its versions."""
+    """Show a package and its versions.
+
+    $ skillsync info team/pr-review
+
+    JSON: the API's `PackageInfo`.
+    """
     name, version = options.split_version(package, required=False)
     client = options.connect(registry, package=name)
     found = client.info(name, version)

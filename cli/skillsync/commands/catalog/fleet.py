@@ -31,7 +31,12 @@ Repos = Annotated[
 
 @fleet.command()
 def scan(repos: Repos, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Tell the registry what each default branch has. It sends names, paths and hashes, and never text."""
+    """Report what each default branch has to the registry: names, paths and hashes, never text.
+
+    $ skillsync fleet scan --repos repos.txt
+
+    JSON: `repositories`.
+    """
     addresses = read_list(repos)
     client = options.connect(registry)
     forges()
@@ -52,14 +57,19 @@ def update(
         bool, typer.Option("--latest", help="Also raise the ranges that keep a newer version out.")
     ] = False,
     adopt: Annotated[
-        bool, typer.Option("--adopt", help="Make a project of each repository that is none.")
+        bool, typer.Option("--adopt", help="Run `adopt` in repositories that have no project.")
     ] = False,
     dry_run: DryRun = False,
     no_pull_request: Annotated[bool, typer.Option("--no-pull-request", help="Only push the branch.")] = False,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Run `update` on each default branch, push the branch skillsync-update, and open a pull request for it."""
+    """Run `update` in each repository, and open a pull request from the branch skillsync-update.
+
+    $ skillsync fleet update --repos repos.txt --dry-run
+
+    JSON: `repositories`.
+    """
     addresses = read_list(repos)
     client = options.connect(registry)
     forges()

@@ -7,7 +7,10 @@ from skillsync_core.extras import require_extra
 
 
 def mcp(registry: RegistryUrl = None) -> None:
-    """Let an agent search and read skills: an MCP server on standard input and output."""
+    """Run an MCP server on stdio, through which an agent can search and read skills.
+
+    $ skillsync mcp --registry https://skills.example.com
+    """
     require_extra("mcp", "mcp", "`skillsync mcp`")
     from skillsync_core.mcp_server import build_server
 

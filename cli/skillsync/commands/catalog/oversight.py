@@ -16,7 +16,7 @@ from skillsync.scope import Scope
 from skillsync_schemas import api
 from skillsync_schemas.urls import is_git_url, repository_address
 
-Filter = Annotated[str, typer.Option(help="Only this one.", show_default=False)]
+Filter = Annotated[str, typer.Option(help="Only matching events.", show_default=False)]
 Day = Annotated[
     datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A day, in UTC.", show_default=False)
 ]
@@ -41,7 +41,13 @@ def usage(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Show which projects have which version."""
+    """Show which projects have which version.
+
+    $ skillsync usage team/pr-review
+    $ skillsync usage --blocked
+
+    JSON: `usage`; with `--missing`, the API's `Standings`; with `--forget`, `project`, `checkout`.
+    """
     if forget and (package or blocked or missing):
         raise typer.BadParameter("it cannot go with a filter", param_hint="--forget")
     if missing and blocked:
@@ -78,7 +84,9 @@ def _warn_if_incomplete(found: api.Usage | api.Standings) -> None:
 def audit(
     namespace: Filter = "",
     actor: Filter = "",
-    action: Annotated[str, typer.Option(help="Such as version.yank, or version.", show_default=False)] = "",
+    action: Annotated[
+        str, typer.Option(help="Such as `version.yank`, or `version` for all of those.", show_default=False)
+    ] = "",
     subject: Annotated[str, typer.Option(help="A package, user or namespace.", show_default=False)] = "",
     since: Day = None,
     until: Day = None,
@@ -87,7 +95,13 @@ def audit(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Show who changed what, newest first."""
+    """Show who changed what, newest first.
+
+    $ skillsync audit --namespace team
+    $ skillsync audit --action version.block --jsonl
+
+    JSON: `events`.
+    """
     client = options.connect(registry)
     query = {"namespace": namespace, "actor": actor, "action": action, "subject": subject}
     query |= {key: f"{day:%Y-%m-%d}" for key, day in (("since", since), ("until", until)) if day}

@@ -13,7 +13,12 @@ policy = typer.Typer(invoke_without_command=True)
 
 @policy.callback()
 def show(context: typer.Context, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """List the git addresses and other registries that projects may use."""
+    """List the git addresses and other registries that projects may use.
+
+    $ skillsync policy
+
+    JSON: `allowed_sources`.
+    """
     if not context.invoked_subcommand:
         found = options.connect(registry).requirements.policy()
         rows = [
@@ -33,7 +38,12 @@ def allow_source(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Let projects use the sources that match. Once the list has an entry, they may use no others."""
+    """Allow the sources that match. Once one is allowed, all others are refused.
+
+    $ skillsync policy allow-source 'github.com/acme/*'
+
+    JSON: `allowed_sources`.
+    """
     found = options.connect(registry).requirements.set_source(
         without_credentials(pattern), is_allowed=not undo
     )

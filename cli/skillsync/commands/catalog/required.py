@@ -24,7 +24,7 @@ def require(
     ] = None,
     projects: Annotated[
         str | None,
-        typer.Option(metavar="GLOB", help="Only projects with such a name, as in 'web-*'. Default: all."),
+        typer.Option(metavar="GLOB", help="Only projects whose names match. Default: all."),
     ] = None,
     by: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Until this day, in UTC, checks only warn.")
@@ -39,7 +39,14 @@ def require(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Set which packages projects must have, or list them."""
+    """Set which packages projects must have, or list them.
+
+    $ skillsync require
+    $ skillsync require 'team/security@^1' --projects 'web-*'
+    $ skillsync require team/security --exempt legacy-shop --reason 'Being retired'
+
+    JSON: `requirements`, `exemptions`; after a change, also `package`, `warnings`.
+    """
     if not spec and (undo or any(each is not None for each in (projects, by, exempt, reason))):
         raise typer.BadParameter("name the package")
     if exempt is not None and projects is not None:
@@ -74,4 +81,4 @@ def require(
     for warning in changed.warnings:
         terminal.warn(warning)
     if changed.requirements and not undo and not as_json:
-        terminal.hint("`skillsync usage --missing` shows the projects that fall short")
+        terminal.hint("`skillsync usage --missing` shows the projects that do not meet it")

@@ -41,7 +41,7 @@ def eval_(
     ] = None,
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FILE", help="Run nothing: read another tool's benchmark.json."),
+        typer.Option("--from", metavar="FILE", help="Read another tool's benchmark.json instead of running."),
     ] = None,
     attach: Annotated[
         bool, typer.Option("--attach", help="Send the report to the version with these files.")
@@ -56,7 +56,14 @@ def eval_(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Measure how much a skill helps a model, on the skill's own cases."""
+    """Measure how much a skill helps a model, on the skill's own cases.
+
+    $ skillsync eval ./pr-review --model qwen3 --base-url http://localhost:11434/v1
+    $ skillsync eval ./pr-review --model openai:gpt-5 --against stable --attach
+
+    JSON: `report`, `summary`, `attached_to`; unless `--from`, also `finished`, `spent`, `runs`,
+    `trigger_runs`.
+    """
     if not model and not source:
         raise typer.BadParameter("name a model, or a report with --from", param_hint="--model")
     if source and against:

@@ -38,7 +38,12 @@ def improve(
     fresh: shared.Fresh = False,
     as_json: Json = False,
 ) -> None:
-    """Have a model propose edits to a skill, and keep those that raise its score. It never publishes."""
+    """Have a model propose edits to a skill, and keep those that raise its score. It never publishes.
+
+    $ skillsync improve ./pr-review --model openai:gpt-5 --rounds 5
+
+    JSON: `rounds`, `test`, `splits`, `diff`, `written`.
+    """
     require_extra("ai", "pydantic_ai", "`skillsync improve`")
     from skillsync.evals import improving
     from skillsync.evals.runner import Runner, runnable
@@ -84,7 +89,7 @@ def _offer_to_write(file: Path, old: bytes, new: bytes, *, yes: bool, may_ask: b
         may_ask and terminal.is_interactive() and terminal.confirm(f"Write it to {file}?", default=False)
     ):
         terminal.hint(
-            f"{file} is unchanged; to accept the edits, run this again with --yes, which costs nothing"
+            f"{file} is unchanged; to accept the edits, run this again with --yes, which reuses the cached results"
         )
         return False
     write_improved(file, old, new)

@@ -23,12 +23,12 @@ BaseUrl = Annotated[
 Judge = Annotated[
     str | None, typer.Option(help="The model that grades, and proposes edits. Default: --model.")
 ]
-JudgeBaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="Such a server that has the judge.")]
+JudgeBaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The same, for the judge.")]
 Runs = Annotated[int, typer.Option(min=1, max=MAX_RUNS, help="How often each case is run.")]
 Concurrency = Annotated[int, typer.Option(min=1, max=64, help="Requests at a time.")]
-MaxRequests = Annotated[int, typer.Option(min=0, help="Never send more requests.")]
-MaxTokens = Annotated[int, typer.Option(min=0, help="Never use more tokens.")]
-AnswerTokens = Annotated[int, typer.Option(min=1, help="The limit for one reply.")]
+MaxRequests = Annotated[int, typer.Option(min=0, help="The budget in requests.")]
+MaxTokens = Annotated[int, typer.Option(min=0, help="The budget in tokens.")]
+AnswerTokens = Annotated[int, typer.Option(min=1, help="The most tokens in one reply.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no result of an earlier run.")]
 
 

@@ -18,7 +18,7 @@ _HEADINGS = {
     Becomes.REGISTRY: "From the registry",
     Becomes.GIT: "From their upstream repositories",
     Becomes.GENERATED: "From the sources of rulesync or Ruler",
-    Becomes.FOLDER: "Managed where they lie",
+    Becomes.FOLDER: "Managed in their current folders",
     Becomes.UNCHANGED: "Shared with more agents",
 }
 
@@ -41,7 +41,7 @@ def show_proposal(proposal: Proposal, *, as_message: bool) -> None:
     _show_reasons("Not shared with every agent", proposal.unshared, write)
     _show_reasons("Left as they are", proposal.left, write)
     if adoption:
-        write(("bold", "What the agents are told"))
+        write(("bold", "What each agent will load"))
         targets = adoption.inputs.workspace.project.targets
         show_agent_changes(
             [each for each in adoption.changes if each.target in targets or each.gained or each.lost], write

@@ -54,7 +54,7 @@ def warn_of_unreliable_runs(found: "Evaluation", package: Package) -> None:
 
 
 def show_spending(requests: int, tokens: int, reused: int) -> None:
-    kept = f" Reused {count(reused, 'earlier result')}; --fresh does not." if reused else ""
+    kept = f" Reused {count(reused, 'earlier result')}; --fresh runs them again." if reused else ""
     terminal.say(("dim", f"Spent {count(requests, 'request')} and {count(tokens, 'token')}.{kept}"))
 
 
@@ -71,4 +71,4 @@ def show_test_scores(test: "TestScores") -> None:
     scores = f"from {percent(test.before)} to {percent(test.after)}, {points(test.difference)}"
     terminal.say(("bold", f"On {count(test.difference.cases, 'untouched test case')}: "), scores)
     if test.after <= test.before:
-        terminal.warn("the gain on the validation cases did not carry over")
+        terminal.warn("the edits helped on the validation cases, but not on the test cases")

@@ -8,10 +8,10 @@ from skillsync.authoring.publishing import ANY_NAMESPACE, PublishResult, Publish
 from skillsync.commands.presenters.results import show_hunks, show_results
 from skillsync.importing.groups import Copy, Group, GroupStatus
 from skillsync.importing.origins import Rename
-from skillsync.importing.planning import refresh_hint
+from skillsync.importing.planning import ImportPlan, refresh_hint
 from skillsync.output import terminal
 from skillsync_schemas.errors import Invalid
-from skillsync_schemas.names import short_name
+from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.text import shorten
 
 SHORT_DIFF_LINES = 12
@@ -107,6 +107,17 @@ def _show_copies(group: Group, *, whole_diffs: bool) -> None:
                     f"… {len(lines) - SHORT_DIFF_LINES} more lines; --diff shows them"
                 ]
             show_hunks(lines, " " * 7)
+
+
+def how_to_publish(plan: ImportPlan, *, has_registry: bool, yes: bool, dry_run: bool) -> str:
+    """The hint after an import that only looked. It names only what this command line lacks."""
+    if not plan.uploads:
+        return "nothing was published; there is nothing new, or a copy has to be chosen with --keep PATH"
+    lacks_namespace = any(namespace_of(copy.name) == ANY_NAMESPACE for copy in plan.uploads)
+    needed = {"--registry URL": not has_registry, "--namespace NS": lacks_namespace, "--yes": not yes}
+    flags = " ".join(flag for flag, is_needed in needed.items() if is_needed)
+    changes = [f"with `{flags}`"] * bool(flags) + ["without --dry-run"] * dry_run
+    return f"nothing was published; to publish, run it again {' and '.join(changes)}"
 
 
 def show_outcome(groups: Sequence[Group], results: Sequence[PublishResult], *, as_json: bool) -> None:

@@ -21,6 +21,8 @@ def headline(items: Sequence[InventoryItem], repositories: int) -> str:
     if not items:
         return f"There are no skills or rules in {where}."
     several = sum(len(item.copies) > 1 for item in items)
+    if not several:
+        return f"{_by_kind(items)} in {where}, with no copies."
     differing = sum(item.differs for item in items)
     return (
         f"{_by_kind(items)} in {where}. {several} {'is' if several == 1 else 'are'} in several places, "
@@ -34,7 +36,9 @@ def _by_kind(items: Sequence[InventoryItem]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def show_inventory(items: Sequence[InventoryItem], repositories: int, *, everything: bool) -> None:
+def show_inventory(
+    items: Sequence[InventoryItem], repositories: int, *, everything: bool, has_page: bool
+) -> None:
     terminal.out(("bold", headline(items, repositories)))
     listed = [item for item in items if everything or len(item.copies) > 1]
     folded = []
@@ -59,7 +63,10 @@ def show_inventory(items: Sequence[InventoryItem], repositories: int, *, everyth
     if singles:
         terminal.out(f"{_by_kind(singles)}: in one place only.")
     if folded or singles or not is_detailed:
-        terminal.hint("`--all` lists every copy, and `--html FILE` writes a page with their differences")
+        terminal.hint(
+            "`--all` lists every copy"
+            + ", and `--html FILE` writes a page with their differences" * (not has_page)
+        )
 
 
 def _spread(item: InventoryItem) -> str:

@@ -39,4 +39,5 @@ def _remarks(row: ListedPackage) -> Iterator[str]:
     if row.needed_by:
         yield f"needed by {', '.join(row.needed_by)}"
     if row.installed != row.version and row.personal != PersonalChoice.DISABLED:
-        yield f"{row.installed} is installed" if row.installed else "not installed"
+        installed = "an earlier copy" if row.installed == NO_VERSION else row.installed
+        yield f"{installed} is installed" if installed else "not installed"

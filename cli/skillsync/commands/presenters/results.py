@@ -30,9 +30,7 @@ def show_results(results: Sequence[PublishResult], *, as_json: bool, dry_run: bo
             sign = _SIGNS.get(result.status, ("dim", " = "))
             version = f" {result.version or ''}".rstrip()
             terminal.out(sign, ("bold", result.package or ""), version, ("dim", remark))
-        placed = {str(finding): located(finding, result.path) for finding in result.findings}
-        for warning in result.warnings:
-            terminal.warn(placed.get(warning) or f"{result.path}: {warning}")
+        _show_findings(result)
 
     failures: dict[tuple[str, str | None], list[str]] = {}
     for result in results:
@@ -49,6 +47,17 @@ def show_results(results: Sequence[PublishResult], *, as_json: bool, dry_run: bo
         )
         remark = " This was a dry run: nothing was uploaded." if dry_run else ""
         terminal.say(("dim", f"{count(len(results), 'package')}: {totals}.{remark}"))
+
+
+def _show_findings(result: PublishResult) -> None:
+    """Show the warnings, and after them the findings that block the package."""
+    placed = {str(finding): located(finding, result.path) for finding in result.findings}
+    blocking = [str(finding) for finding in result.findings if finding.blocking]
+    for warning in result.warnings:
+        if warning not in blocking:
+            terminal.warn(placed.get(warning) or f"{result.path}: {warning}")
+    for finding in dict.fromkeys(blocking):
+        terminal.say(("red", "blocking:"), f" {placed[finding]}")
 
 
 def located(finding: Finding, package_path: str) -> str:
@@ -68,9 +77,11 @@ def show_report(report: Report) -> None:
     rows = []
     for arm, rate in summary.pass_rates.items():
         tokens = f"{count(report.tokens[arm], 'token')} an answer" if arm in report.tokens else ""
-        gain = f"gain: {points(summary.differences[arm])}" if arm in summary.differences else ""
+        change = (
+            f"this version scores {points(summary.differences[arm])}" if arm in summary.differences else ""
+        )
         cases = f" ({coverage(report, arm)})" if is_partial(report, arm) else ""
-        rows.append([f"  {arm_name(report, arm)}{cases}", percent(rate).rjust(5), tokens, gain])
+        rows.append([f"  {arm_name(report, arm)}{cases}", percent(rate).rjust(5), tokens, change])
     if report.triggers:
         rows.append(
             [

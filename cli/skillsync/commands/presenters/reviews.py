@@ -61,7 +61,10 @@ def show_review(found: api.Review, *, as_json: bool) -> None:
     for line in filter(None, [found.notes, *(f"It now {ability}." for ability in found.new_abilities)]):
         terminal.out(line)
     for finding in found.findings:
-        terminal.out(("red" if finding.blocking else "yellow", f"{finding.rule}: "), str(finding))
+        label = (
+            ("red", f"{finding.rule} (blocking): ") if finding.blocking else ("yellow", f"{finding.rule}: ")
+        )
+        terminal.out(label, str(finding))
     for report in found.reports:
         terminal.out(("bold", f"{report.version} with {report.model}"), f", attached by {report.attached_by}")
         show_report(report)

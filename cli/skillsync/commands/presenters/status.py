@@ -122,11 +122,12 @@ def _hint_at_plan(status: ProjectStatus, states: set[str], scope: Scope) -> None
     if states - {"edited", _REQUIRED, _REFUSED, _UNKNOWN, Status.HELD, Status.BLOCKED}:
         terminal.hint(f"`skillsync pull{scope.flag}` brings it up to date")
     point_to_sources(outcomes, scope)
-    if any((outcome.edited or outcome.merged) and not outcome.source for outcome in outcomes):
-        terminal.hint(
-            f"`skillsync diff{scope.flag}` shows your edits, "
-            f"and `skillsync publish PACKAGE{scope.flag}` shares them"
-        )
+    if edited := status.edited_releases:
+        publishable = " ".join(package for package in edited if package not in status.unpublishable)
+        sharing = f", and `skillsync publish {publishable}{scope.flag}` shares them" if publishable else ""
+        terminal.hint(f"`skillsync diff{scope.flag}` shows your edits{sharing}")
+    for reason in status.unpublishable.values():
+        terminal.hint(reason)
 
 
 def _hint_at_mismatches(mismatches: Sequence[Mismatch], *, is_lock_stale: bool) -> None:

@@ -102,5 +102,5 @@ def point_to_sources(outcomes: Sequence[Outcome], scope: Scope) -> None:
         if (outcome.edited or outcome.merged) and (folder := _folder_of(outcome)):
             terminal.hint(
                 f"{outcome.package} comes from {folder}, so make your edit there for every agent to get it; "
-                f"`skillsync pull --force {outcome.package}{scope.flag}` then drops the copy's, with a backup"
+                f"`skillsync pull --force {outcome.package}{scope.flag}` then resets the copy, with a backup"
             )

@@ -16,7 +16,7 @@ def show_added(added: api.AddedWebhook, *, as_json: bool) -> None:
         return
     terminal.say(f"Added {describe_webhook(added)}.")
     if not added.namespace:
-        terminal.say("It hears private namespaces too.")
+        terminal.say("It also receives the events of private namespaces.")
     terminal.say("This secret signs its messages, and is not shown again. Slack does not need it.")
     terminal.out(added.secret)
 

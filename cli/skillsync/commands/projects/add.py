@@ -39,7 +39,7 @@ def add(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Of a folder or repository, take only this package. Repeat it."),
+        typer.Option(metavar="NAME", help="Take only this package from a folder or repository. Repeat it."),
     ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Leave out this name or glob. Repeat it.")
@@ -62,7 +62,7 @@ def add(
     ] = None,
     local: Annotated[
         bool,
-        typer.Option("--local", help="For you alone. A folder replaces the project's package of its name."),
+        typer.Option("--local", help="Add it for you alone. A folder overrides the package of that name."),
     ] = False,
     force: Force = False,
     approve: Approve = False,
@@ -70,7 +70,14 @@ def add(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Add packages to the project, lock them and install them."""
+    """Add packages to the project, lock them and install them.
+
+    $ skillsync add team/pr-review
+    $ skillsync add github:acme/skills --only deploy
+    $ skillsync add ./ai
+
+    JSON: as `pull`.
+    """
     if alias and len(specs) > 1:
         raise typer.BadParameter("it names one package", param_hint="--as")
     if local and is_global:

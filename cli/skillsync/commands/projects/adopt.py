@@ -1,5 +1,6 @@
 """`skillsync adopt`."""
 
+import shlex
 from functools import partial
 from typing import Annotated
 
@@ -22,11 +23,17 @@ def adopt(
         bool, typer.Option("--share", help="Give each package to all of the project's agents.")
     ] = False,
     dry_run: DryRun = False,
-    offline: Annotated[bool, typer.Option("--offline", help="Ask no registry and no upstream.")] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="Use no network.")] = False,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Make a project of a repository that has agent files. It publishes nothing, and tells no agent anything new."""
+    """Make a project of a repository's existing agent files. It publishes nothing.
+
+    $ skillsync adopt --dry-run
+    $ skillsync adopt --share
+
+    JSON: `packages`, `backup`, `dry_run`.
+    """
     report = None
     with options.workspace(
         False, writing=not dry_run, offline=offline, create=True, registry=registry
@@ -44,7 +51,12 @@ def adopt(
             refuse_losses({change.title: change.lost for change in adoption.changes})
         if adoption and not dry_run:
             if not yes:
-                options.confirm(f"skillsync adopt{' --share' * share}{' --offline' * offline}")
+                flags = (
+                    ["--share"] * share
+                    + ["--offline"] * offline
+                    + (["--registry", registry] if registry else [])
+                )
+                options.confirm(shlex.join(["skillsync", "adopt", *flags]))
             report = adoption.carry_out()
     if as_json:
         terminal.out_json(proposal_json(proposal) | {"dry_run": dry_run, "backup": report and report.backup})

@@ -21,20 +21,27 @@ autosync = typer.Typer(help="Pull whenever an agent starts.", no_args_is_help=Tr
 
 @autosync.command()
 def on(
-    git: Annotated[bool, typer.Option("--git", help="Also after a git checkout, merge or rebase.")] = False,
+    git: Annotated[
+        bool, typer.Option("--git", help="Also pull after a git checkout, merge or rebase.")
+    ] = False,
     follow: Annotated[
-        bool, typer.Option("--follow", help="With --global: also update what depends on a channel.")
+        bool, typer.Option("--follow", help="With --global: also update packages that follow a channel.")
     ] = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Install a hook that runs `skillsync pull --hook`."""
+    """Install a hook that runs `skillsync pull --hook`.
+
+    $ skillsync autosync on --git
+
+    JSON: as `pull`.
+    """
     if follow and not is_global:
         raise typer.BadParameter(
             "it needs --global: a project's lock moves only on request", param_hint="--follow"
         )
     if git and is_global:
-        raise typer.BadParameter("it is for a project", param_hint="--git")
+        raise typer.BadParameter("it cannot go with --global", param_hint="--git")
     if not shutil.which("skillsync"):
         terminal.warn("skillsync is not on the PATH, and the hook needs it there")
     _set(True, git=git, follow=follow, is_global=is_global, as_json=as_json)
@@ -42,7 +49,12 @@ def on(
 
 @autosync.command()
 def off(is_global: Global = False, as_json: Json = False) -> None:
-    """Remove those hooks, git's too."""
+    """Remove the auto-sync hooks, including git's.
+
+    $ skillsync autosync off
+
+    JSON: as `pull`.
+    """
     _set(False, git=not is_global, follow=False, is_global=is_global, as_json=as_json)
 
 

@@ -18,7 +18,12 @@ def prune_cache(
     everything: Annotated[bool, typer.Option("--all", help="Keep nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Delete cached packages and eval results that have not been used lately."""
+    """Delete unused packages and eval results from the cache.
+
+    $ skillsync cache prune --days 7
+
+    JSON: `removed`, `bytes`.
+    """
     files, size = prune(0 if everything else days)
     if as_json:
         terminal.out_json({"removed": files, "bytes": size})
@@ -28,7 +33,12 @@ def prune_cache(
 
 @cache.command("dir")
 def show_cache_folder(as_json: Json = False) -> None:
-    """Print where the cache is."""
+    """Print where the cache is.
+
+    $ skillsync cache dir
+
+    JSON: `path`.
+    """
     if as_json:
         terminal.out_json({"path": str(cache_root())})
     else:

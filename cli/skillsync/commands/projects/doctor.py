@@ -27,7 +27,13 @@ def doctor(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Show what each agent will load and what that costs, and find what is in the way."""
+    """Show what each agent loads, its cost in tokens, and any problems.
+
+    $ skillsync doctor
+    $ skillsync doctor --fix
+
+    JSON: `targets`, `findings`, `doubles`, `notes`, `disabled`, `fixed`, `unused`.
+    """
     scope = Scope.find(is_global=is_global)
     result = _examine(scope, offline)
     fixed = []

@@ -23,7 +23,13 @@ def eject(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Stop using skillsync here, and keep the installed files as your own."""
+    """Stop using skillsync here, and keep the installed files as your own.
+
+    $ skillsync eject --dry-run
+    $ skillsync eject --remove
+
+    JSON: `kept`, `changed`, `removed`, `edited`, `warnings`, `backup`, `dry_run`.
+    """
     with options.workspace(is_global, writing=not dry_run, offline=offline) as workspace:
         # A stale lock is not made again: what counts is what is installed.
         inputs = gather_inputs(workspace, SyncOptions())

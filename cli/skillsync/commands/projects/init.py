@@ -41,7 +41,7 @@ def init(
         Copies | None,
         typer.Option(
             "--copies",
-            help="`once` chooses the files so that no agent gets a text twice. It also switches an existing project.",
+            help="`once` keeps agents from loading a text twice. It works on existing projects too.",
             show_default=False,
         ),
     ] = None,
@@ -51,7 +51,13 @@ def init(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Start a skillsync.toml in this folder."""
+    """Create a skillsync.toml in this folder.
+
+    $ skillsync init
+    $ skillsync init --target claude --target cursor
+
+    JSON: `path`, `targets`, `suggested`; unless `--from-lock`, also as `pull`.
+    """
     targets = options.words(target)
     scope = Scope.of_user() if is_global else Scope(Path.cwd().resolve())
     with open_workspace(scope, Connection(registry), writing=True, create=True, rebuild=True) as workspace:
@@ -162,9 +168,9 @@ def _rebuild(
         *workspace.project.registries,
     }:
         terminal.warn(
-            f"no recall is heard from {', '.join(sorted(unknown))} until its address is under [registries]"
+            f"recalls from {', '.join(sorted(unknown))} cannot be checked until its address is under [registries]"
         )
     if not is_whole:
         terminal.hint(
-            f"the lock has no other settings, so read it over; `skillsync status{scope.flag}` checks it"
+            f"the lock does not record the other settings, so review the file; `skillsync status{scope.flag}` checks it"
         )

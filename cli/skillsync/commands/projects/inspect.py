@@ -25,10 +25,16 @@ from skillsync.sync.installed.disk import Disk
 from skillsync.sync.installed.edits import edit_diffs
 from skillsync.sync.installed.finding import known_offline
 from skillsync.sync.pipeline import gather_inputs
+from skillsync.sync.report import ProjectStatus
 
 
 def list_(is_global: Global = False, as_json: Json = False) -> None:
-    """List the project's packages."""
+    """List the project's packages.
+
+    $ skillsync list
+
+    JSON: `packages`.
+    """
     with options.workspace(is_global, writing=False) as workspace:
         selection = select_packages(workspace)
         packages = list_packages(selection, _look_over(workspace, selection))
@@ -45,24 +51,45 @@ def _look_over(workspace: Workspace, selection: Selection) -> Receipt:
 
 
 def status(
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 on any drift, edits included.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 on any difference, including edits.")
+    ] = False,
     offline: Annotated[
-        bool, typer.Option("--offline", help="Use no network. With --check, go by the committed checksums.")
+        bool, typer.Option("--offline", help="Use no network. --check then uses the committed checksums.")
     ] = False,
     recursive: Recursive = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Show how the installed files differ from the lock."""
+    """Show how the installed files differ from the lock.
+
+    $ skillsync status
+    $ skillsync status --check --offline
+
+    JSON: `clean`, `stale_lock`, `personal`, `packages`, `required`, `unknown`, `mismatches`.
+    """
 
     def status_of(workspace: Workspace) -> ProjectState:
         found = project_status(workspace, by_checksums=check and offline)
+        if not (as_json or found.is_by_record):
+            found = _with_unpublishable(workspace, found)
         is_clean = show_status(found, workspace.scope, as_json=as_json)
         return ProjectState.OK if is_clean else ProjectState.DRIFTED
 
     Projects(recursive, is_global, as_json, offline=offline).run(
         status_of, [ProjectState.DRIFTED] if check else []
     )
+
+
+def _with_unpublishable(workspace: Workspace, found: ProjectStatus) -> ProjectStatus:
+    """The status, with the reason for each edit that `publish` would refuse."""
+    if not found.edited_releases:
+        return found
+    from skillsync.authoring.edited import why_unpublishable  # slow to load
+
+    inputs = gather_inputs(workspace, SyncOptions(check_registry=False))
+    reasons = {package: why_unpublishable(inputs, package) for package in found.edited_releases}
+    return found._replace(unpublishable={package: reason for package, reason in reasons.items() if reason})
 
 
 def diff(
@@ -73,7 +100,13 @@ def diff(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Show your edits of installed files."""
+    """Show your edits of installed files.
+
+    $ skillsync diff
+    $ skillsync diff team/pr-review --update
+
+    JSON: `files`.
+    """
     with options.workspace(is_global, writing=False) as workspace:
         if update:
             diffs = update_diffs(workspace, packages or [])
@@ -91,14 +124,17 @@ def diff(
 
 
 def outdated(
-    check: Annotated[
-        bool, typer.Option("--check", help="Exit with 1 if anything is newer, inside its range or beyond it.")
-    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any has a newer version.")] = False,
     recursive: Recursive = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """List the packages that have newer versions."""
+    """List the packages that have newer versions.
+
+    $ skillsync outdated --check
+
+    JSON: `packages`, `required`, `unknown`.
+    """
     Projects(recursive, is_global, as_json).run(
         lambda workspace: _show_outdated(workspace, as_json), [ProjectState.OUTDATED] if check else []
     )

@@ -36,7 +36,13 @@ def inventory(
     offline: Annotated[bool, typer.Option("--offline", help="Do not ask a registry for releases.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Show what skills and rules there are, which are copies, and which copy is the newest. It only reads."""
+    """List skills and rules, their copies, and which copy is newest. It changes nothing.
+
+    $ skillsync inventory
+    $ skillsync inventory ~/src --html inventory.html
+
+    JSON: `repositories`, `items`, `problems`.
+    """
     if html and not html.parent.is_dir():
         raise typer.BadParameter(f"the folder {html.parent} does not exist", param_hint="--html")
     surveys = survey_all(sources or ["."], keeps_content=bool(html))
@@ -49,7 +55,7 @@ def inventory(
             {"repositories": repositories, "items": list(map(item_json, items)), "problems": problems}
         )
     else:
-        show_inventory(items, len(repositories), everything=everything)
+        show_inventory(items, len(repositories), everything=everything, has_page=bool(html))
     for problem in problems:
         terminal.warn(problem)
     if html:

@@ -12,9 +12,9 @@ from skillsync.commands.projects.watching import watch
 from skillsync.project import changes
 from skillsync.scope import Scope
 
-Force = Annotated[bool, typer.Option("--force", help="Replace edited and foreign files, keeping a backup.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace edited and unmanaged files, keeping a backup.")]
 Approve = Annotated[
-    bool, typer.Option("--approve", help="Approve the commands of hooks and MCP servers, as CI must.")
+    bool, typer.Option("--approve", help="Approve the commands of hooks and MCP servers without asking.")
 ]
 
 
@@ -29,7 +29,12 @@ def remove(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Remove packages. Files that you edited or added stay."""
+    """Remove packages. Files that you edited or added stay.
+
+    $ skillsync remove team/pr-review
+
+    JSON: as `pull`.
+    """
     with options.workspace(is_global, writing=not dry_run, offline=offline) as workspace:
         forced = forced_packages(workspace, packages) if force else ()
         sync_and_show(
@@ -42,7 +47,7 @@ def pull(
         list[str] | None, options.installed_packages("With --force: force only these.")
     ] = None,
     locked: Annotated[
-        bool, typer.Option("--locked", help="Fail if the lock is out of date, as CI should.")
+        bool, typer.Option("--locked", help="Fail if the lock is out of date. Use it in CI.")
     ] = False,
     offline: Offline = False,
     dry_run: DryRun = False,
@@ -50,19 +55,29 @@ def pull(
     approve: Approve = False,
     relock: Annotated[
         bool,
-        typer.Option("--relock", help="Write the lock again, keeping its versions, as after a stray edit."),
+        typer.Option("--relock", help="Rewrite a damaged lock, keeping its versions."),
     ] = False,
     hook: Annotated[
-        bool, typer.Option("--hook", help="For an agent's start: quiet, brief, and never failing.")
+        bool, typer.Option("--hook", help="Run as an agent's hook: print little, and never fail.")
     ] = False,
     watching: Annotated[
-        bool, typer.Option("--watch", help="Go on installing each saved change of a source folder.")
+        bool, typer.Option("--watch", help="Pull again whenever a source folder changes.")
     ] = False,
     recursive: Recursive = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Install exactly what skillsync.lock says, for every target."""
+    """Install exactly what skillsync.lock says, for every target.
+
+    $ skillsync pull
+    $ skillsync pull --locked --approve
+    $ skillsync pull --force team/pr-review
+
+    JSON: `packages`, `warnings`, `backup`, `dry_run`, `checksums`, `required`, `unknown`. Each package has
+    `package`, `version` (`0.0.0` if it declares none), `previous`, `status` (`added`, `updated`, `removed`,
+    `restored`, `adopted`, `unchanged`, `held` or `blocked`), the paths `written`, `edited`, `merged` and
+    `kept`, `notes`, `error`, `hint`, `source` and `source_kind` (`registry`, `git` or `folder`).
+    """
     if hook:  # it is answered before the commands are loaded, unless it has options that it cannot take
         raise typer.BadParameter("it goes only with --global and --offline", param_hint="--hook")
     if packages and not force:

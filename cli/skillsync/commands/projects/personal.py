@@ -25,7 +25,12 @@ def disable(
     offline: Offline = False,
     as_json: Json = False,
 ) -> None:
-    """Switch packages off for you alone, or drop a target of your own."""
+    """Switch packages, or an agent that you added, off for you alone.
+
+    $ skillsync disable team/pr-review
+
+    JSON: as `pull`.
+    """
     _switch(packages or [], options.words(target), as_json, dry_run, on=False, offline=offline)
 
 
@@ -37,7 +42,13 @@ def enable(
     offline: Offline = False,
     as_json: Json = False,
 ) -> None:
-    """Switch packages on again, or install for a target of your own."""
+    """Switch packages on again, or add an agent for you alone.
+
+    $ skillsync enable team/pr-review
+    $ skillsync enable --target gemini
+
+    JSON: as `pull`.
+    """
     _switch(
         packages or [], options.words(target), as_json, dry_run, on=True, offline=offline, approve=approve
     )

@@ -27,18 +27,28 @@ from skillsync_schemas.names import is_wildcard
 
 
 def resolve(
-    package: Annotated[str, typer.Argument(help="The one that is held back.", show_default=False)],
+    package: Annotated[str, typer.Argument(help="The package that has the conflict.", show_default=False)],
     ours: Annotated[bool, typer.Option("--ours", help="Keep your lines where they conflict.")] = False,
-    theirs: Annotated[bool, typer.Option("--theirs", help="Take the new version's lines there.")] = False,
+    theirs: Annotated[
+        bool, typer.Option("--theirs", help="Take the new version's lines where they conflict.")
+    ] = False,
     accept: Annotated[bool, typer.Option("--continue", help="Accept the drafts that you edited.")] = False,
-    abort: Annotated[bool, typer.Option("--abort", help="Drop the drafts.")] = False,
+    abort: Annotated[bool, typer.Option("--abort", help="Discard the drafts of the conflicts.")] = False,
     approve: Approve = False,
     dry_run: DryRun = False,
     offline: Offline = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Settle a conflict between your edit and a new version."""
+    """Settle a conflict between your edit and a new version.
+
+    $ skillsync resolve team/pr-review
+    $ skillsync resolve team/pr-review --continue
+    $ skillsync resolve team/pr-review --theirs
+
+    JSON: as `pull`. When it writes drafts, `package`, `drafts`, `binary`, `dry_run`; with `--abort`,
+    `package`, `dropped`, `backup`, `dry_run`.
+    """
     if ours and theirs:
         raise typer.BadParameter("it cannot go with --theirs", param_hint="--ours")
     if abort and (ours or theirs or accept):
@@ -75,7 +85,7 @@ def _one_package(workspace: Workspace, typed: str) -> str:
 def _warn_of_missing_bases(conflicts: Sequence[EditMerge]) -> None:
     for conflict in (each for each in conflicts if not each.base):
         terminal.warn(
-            f"{conflict.path} cannot be had as it was installed, "
+            f"{conflict.path} is not available as it was installed, "
             "so every line that differs from the new version counts as a conflict"
         )
 

@@ -21,7 +21,13 @@ def restore(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Put back what --force replaced, or undo `adopt`."""
+    """Put back what --force replaced, or undo `adopt`.
+
+    $ skillsync restore --list
+    $ skillsync restore
+
+    JSON: `restored`, `backup`; with `--list`, `backups`.
+    """
     with options.workspace(is_global, writing=not show) as workspace:
         scope = workspace.scope
         if show:

@@ -13,6 +13,7 @@ from skillsync.output import terminal
 from skillsync.project import changes, editing
 from skillsync.scope import PROJECT_FILE
 from skillsync.state.stats_consent import save_consent
+from skillsync.stats import hook
 from skillsync.stats.counts import read_stats
 from skillsync.sync.approval.consent import STATS_PROMISE, Consent
 from skillsync.sync.inputs import SyncOptions
@@ -25,7 +26,12 @@ stats = typer.Typer(invoke_without_command=True)
 def show(
     context: typer.Context, offline: Offline = False, is_global: Global = False, as_json: Json = False
 ) -> None:
-    """Show how often each package was used, beside its cost per session."""
+    """Show how often each package was used in 30 days, and its cost in tokens.
+
+    $ skillsync stats
+
+    JSON: `days`, `counting`, `since`, `packages`.
+    """
     if not context.invoked_subcommand:
         with options.workspace(is_global, writing=False, offline=offline) as workspace:
             show_stats(read_stats(workspace), workspace.scope, as_json=as_json)
@@ -41,7 +47,13 @@ def on(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Install a hook that counts uses, and let it count on this machine. With --global it counts in every project."""
+    """Install the hook that counts uses, and allow it on this machine.
+
+    $ skillsync stats on
+    $ skillsync stats on --global
+
+    JSON: as `pull`.
+    """
     if not shutil.which("skillsync"):
         terminal.warn("skillsync is not on the PATH, and the hook needs it there")
     _set(True, Consent.of_command(approve=approve), is_global=is_global, as_json=as_json)
@@ -55,7 +67,13 @@ def off(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Remove that hook. The counts so far stay for their 30 days."""
+    """Remove the hook that counts uses. Existing counts stay for 30 days.
+
+    $ skillsync stats off
+    $ skillsync stats off --local
+
+    JSON: as `pull`; with `--local`, `counting`.
+    """
     if local:
         save_consent(is_given=False)
         message = (
@@ -64,6 +82,18 @@ def off(
         options.done(as_json, {"counting": False}, message)
     else:
         _set(False, Consent.of_command(), is_global=is_global, as_json=as_json)
+
+
+@stats.command(hidden=True)
+def record(
+    agent: Annotated[str, typer.Argument(help="The target whose event it is.", show_default=False)],
+    is_global: Global = False,
+) -> None:
+    """Count the uses in an agent's event, read from stdin. The hook that `stats on` installs runs this.
+
+    $ skillsync stats record claude
+    """
+    hook.record(agent, is_global=is_global)
 
 
 def _set(enabled: bool, consent: Consent, *, is_global: bool, as_json: bool) -> None:

@@ -28,13 +28,16 @@ class Listing(NamedTuple):
 
 
 def targets(
-    found: Annotated[
-        bool, typer.Option("--found", help="Only the project's targets, and the agents with signs.")
-    ] = False,
+    found: Annotated[bool, typer.Option("--found", help="Only the agents that seem to be in use.")] = False,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """List the agents that skillsync installs for, and the signs of each on this machine."""
+    """List the supported agents, and which of them are in use here.
+
+    $ skillsync targets --found
+
+    JSON: `targets`.
+    """
     scope, home = Scope.find(is_global=is_global), Scope.of_user()
     chosen = _chosen_targets(scope)
     listings = [

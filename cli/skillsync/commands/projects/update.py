@@ -38,7 +38,13 @@ def update(
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Move to the newest versions that skillsync.toml allows, merging your edits."""
+    """Move to the newest versions that skillsync.toml allows, merging your edits.
+
+    $ skillsync update
+    $ skillsync update team/pr-review --latest
+
+    JSON: as `pull`.
+    """
     # These are checked first, because a second update would have nothing to describe.
     if summary_file == Path("-"):
         raise typer.BadParameter("give a file's name", param_hint="--summary")

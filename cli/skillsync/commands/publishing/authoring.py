@@ -39,7 +39,13 @@ def new(
     kind: Annotated[Kind, typer.Option(help="What to start.")] = "skill",
     as_json: Json = False,
 ) -> None:
-    """Start a package in a new folder."""
+    """Start a package in a new folder.
+
+    $ skillsync new team/pr-review
+    $ skillsync new python-style --kind rule
+
+    JSON: `path`, `files`.
+    """
     folder = Path(short_name(name))
     made = create_package(folder, name, kind)
     options.done(as_json, {"path": str(folder), "files": made}, f"Created {' and '.join(made)}.")
@@ -53,7 +59,13 @@ def validate(
     sarif: Annotated[bool, typer.Option("--sarif", help="Print SARIF, for code review tools.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check packages for whatever would make an agent drop or misread them. It needs no registry."""
+    """Check packages for anything that an agent would drop or misread. It needs no registry.
+
+    $ skillsync validate ./pr-review
+    $ skillsync validate ./ai --fix
+
+    JSON: as `publish`.
+    """
     if sarif and as_json:
         raise typer.BadParameter("it cannot go with --json", param_hint="--sarif")
     results = validate_packages(paths, fix=fix, on_fixed=show_fixed)
@@ -96,19 +108,28 @@ def publish(
         str | None,
         typer.Option(
             metavar="VERSION",
-            help="The version that you started from, or have merged. It fails if a later one is out.",
+            help="The version that you started from. Fail if there is a later one.",
             callback=options.checked(versions.check_version),
         ),
     ] = None,
     merge: Annotated[
-        bool, typer.Option("--merge", help="First merge into your folder what others have published since.")
+        bool, typer.Option("--merge", help="First merge newer published versions into your folder.")
     ] = False,
     dry_run: DryRun = False,
     registry: RegistryUrl = None,
     is_global: Global = False,
     as_json: Json = False,
 ) -> None:
-    """Publish packages. Unchanged ones are skipped."""
+    """Publish packages, or your edits of an installed one. Unchanged ones are skipped.
+
+    $ skillsync publish ./pr-review --namespace team
+    $ skillsync publish ./ai --bump minor --notes 'Add a checklist'
+    $ skillsync publish team/pr-review --propose
+
+    JSON: `results`. Each has `path`, `package`, `version`, `status` (`published`, `unchanged`, `pending`,
+    `valid`, `skipped` or `failed`), `warnings`, `findings` (each with `rule`, `file`, `line`, `message`,
+    `fix`, `blocking`), `proposal` when pending, and `error`, `code` and `hint` on a failure.
+    """
     if version and bump:
         raise typer.BadParameter("it cannot go with --version", param_hint="--bump")
     if merge and dry_run:

@@ -19,11 +19,16 @@ def delete(
     rejected: Annotated[
         bool, typer.Option("--rejected", help="Only revisions that were rejected, withdrawn or replaced.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a version, or every version, for good. Installed copies are recalled."""
+    """Delete a version, or every version, permanently. Installed copies are recalled.
+
+    $ skillsync delete team/deploy@1.2.0 --reason 'It holds a key'
+
+    JSON: the API's `Deletion`.
+    """
     if not reason.strip():
         raise typer.BadParameter("say why; everyone who has it will be told", param_hint="--reason")
     if len(reason) > MAX_NOTES_LENGTH:
@@ -51,7 +56,7 @@ def delete(
     )
     if not done.erased:
         terminal.warn(
-            "it is served to nobody, but is not yet off the registry's disks; the registry keeps trying"
+            "it can no longer be downloaded, but is not yet erased from the registry's disks; the registry keeps trying"
         )
     if not (done.is_empty or as_json):
         holders = f"; `skillsync usage {package} --blocked` shows who still has it" if done.usage else ""

@@ -21,7 +21,13 @@ def export(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Write a namespace's packages out as plain folders."""
+    """Write a namespace's packages out as plain folders.
+
+    $ skillsync export team
+    $ skillsync export team ./team-skills --git
+
+    JSON: `results`.
+    """
     results = []
     for result in export_namespace(
         options.connect(registry), namespace, folder or Path(namespace), as_git=as_git

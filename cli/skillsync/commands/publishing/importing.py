@@ -14,6 +14,7 @@ from skillsync.commands.presenters.agents import refuse_losses, show_agent_chang
 from skillsync.commands.presenters.checklist import ask_what_to_publish
 from skillsync.commands.presenters.importing import (
     ask_for_choices,
+    how_to_publish,
     inventory_json,
     show_inventory,
     show_origin_notes,
@@ -51,11 +52,11 @@ def import_(
     ] = None,
     namespace: Namespace = None,
     yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Publish what the checklist would start with.")
+        bool, typer.Option("--yes", "-y", help="Publish without asking, except personal files.")
     ] = False,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATH", help="Of differing copies, take this one, or `registry`. Repeat it."),
+        typer.Option(metavar="PATH", help="When copies differ, take this one (or `registry`). Repeat it."),
     ] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Take only this name or glob. Repeat it.")
@@ -64,7 +65,8 @@ def import_(
         list[str] | None, typer.Option(metavar="NAME", help="Leave out this name or glob. Repeat it.")
     ] = None,
     separate: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="This is no copy of a package with another name.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Treat this package as distinct from similar ones."),
     ] = None,
     manage: Annotated[
         bool, typer.Option("--manage", help="Then replace the files with the packages, keeping a backup.")
@@ -78,15 +80,13 @@ def import_(
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Merge upstream's changes into the namespace's packages.")
     ] = False,
-    ours: Annotated[
-        bool, typer.Option("--ours", help="In a refresh's conflict, keep the team's lines.")
-    ] = False,
+    ours: Annotated[bool, typer.Option("--ours", help="In a conflict, keep the team's lines.")] = False,
     theirs: Annotated[bool, typer.Option("--theirs", help="In a conflict, take upstream's lines.")] = False,
     resolve: Annotated[
         bool, typer.Option("--resolve", help="Write drafts of the conflicts, to edit.")
     ] = False,
     resume: Annotated[bool, typer.Option("--continue", help="Publish with the edited drafts.")] = False,
-    abort: Annotated[bool, typer.Option("--abort", help="Drop the drafts.")] = False,
+    abort: Annotated[bool, typer.Option("--abort", help="Discard the drafts of the conflicts.")] = False,
     dry_run: DryRun = False,
     registry: RegistryUrl = None,
     is_global: Annotated[
@@ -94,7 +94,15 @@ def import_(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Find scattered skills and rules, show which are copies, and publish one of each."""
+    """Find scattered skills and rules, show which are copies, and publish one of each.
+
+    $ skillsync import ~/src --namespace team
+    $ skillsync import github:acme/skills --namespace team --yes
+    $ skillsync import --refresh --namespace team
+
+    JSON: `groups`, `results` as in `publish`, `managed` as in `pull`. With `--refresh`, only `results`, which
+    add `change`, `previous_version`, `upstream`, `renamed_to`, `diff`, `conflicts`, `drafts`.
+    """
     names = NameFilter(only or (), exclude or ())
     settling = {
         "--ours": ours,
@@ -163,12 +171,7 @@ def import_(
         if client and yes and not dry_run:
             results = plan.publish(client, propose=propose)
         elif not asking:
-            way_on = (
-                "run it without --dry-run"
-                if yes
-                else "`--namespace NS --yes` publishes all that needs no choice"
-            )
-            terminal.hint(f"nothing was published; {way_on}")
+            terminal.hint(how_to_publish(plan, has_registry=bool(client), yes=yes, dry_run=dry_run))
         show_outcome(plan.groups, results, as_json=as_json)
         if client and yes and not dry_run:
             report = _offer_to_manage(
@@ -301,5 +304,5 @@ def _offer_to_manage(
 def _check_agents(changes: Sequence[AgentChange]) -> None:
     """Show what managing the packages would change for each agent, and stop if one would lose something."""
     show_agent_changes(changes, terminal.say)
-    hint = "`skillsync adopt` manages the files where they lie"
+    hint = "`skillsync adopt` manages the files without moving them"
     refuse_losses({change.title: change.gone for change in changes}, hint)

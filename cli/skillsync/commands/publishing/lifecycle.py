@@ -16,8 +16,8 @@ from skillsync_schemas.names import check_name
 from skillsync_schemas.versions import check_channel
 
 Release = Annotated[str, typer.Argument(metavar="PACKAGE@VERSION", show_default=False)]
-Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
-Reason = Annotated[str, typer.Option(help="Shown to the people concerned.", show_default=False)]
+Undo = Annotated[bool, typer.Option("--undo", help="Reverse the command.")]
+Reason = Annotated[str, typer.Option(help="Shown to those affected.", show_default=False)]
 
 
 def split_release(release: str) -> tuple[str, str]:
@@ -54,7 +54,12 @@ def yank(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Stop a version from being chosen. Locks that have it keep working."""
+    """Stop a version from being chosen. Locks that have it keep working.
+
+    $ skillsync yank team/deploy@1.2.0 --reason 'Wrong region'
+
+    JSON: `package`, `version`, `state`.
+    """
     package, version = split_release(release)
     client = options.connect(registry)
     if undo:
@@ -72,7 +77,12 @@ def block(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Recall a version: the next pull takes it out of every agent's folders."""
+    """Recall a version: the next pull takes it out of every agent's folders.
+
+    $ skillsync block team/deploy@1.2.0 --reason 'It deletes data'
+
+    JSON: as `yank`.
+    """
     if not undo and not reason.strip():
         raise typer.BadParameter("say why; everyone who has it will be told", param_hint="--reason")
     package, version = split_release(release)
@@ -95,12 +105,17 @@ def promote(
     ],
     undo: Annotated[bool, typer.Option("--undo", help="Remove the channel.")] = False,
     override: Annotated[
-        str, typer.Option(metavar="REASON", help="As an owner, go past the gate.", show_default=False)
+        str, typer.Option(metavar="REASON", help="As an owner, skip the eval gate.", show_default=False)
     ] = "",
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Point a channel at a version, forward or back."""
+    """Point a channel at a version, forward or back.
+
+    $ skillsync promote team/pr-review@1.3.0 stable
+
+    JSON: `package`, `channel`, `version`.
+    """
     package, version = options.split_version(release, required=not undo)
     to = api.Promotion(version=version, override=override) if version and not undo else None
     lifecycle = options.connect(registry).lifecycle
@@ -122,7 +137,12 @@ def deprecate(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Tell a package's users to move on. It can still be installed."""
+    """Mark a package as deprecated. It can still be installed.
+
+    $ skillsync deprecate team/review --successor team/pr-review
+
+    JSON: `package`, `deprecated`.
+    """
     if undo:
         options.connect(registry).lifecycle.undeprecate(package)
     else:

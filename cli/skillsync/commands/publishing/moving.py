@@ -16,11 +16,18 @@ def move(
     old: Annotated[str, typer.Argument(help="The package, as team/name.", show_default=False)],
     new: Annotated[str, typer.Argument(help="Its new name, with the namespace.", show_default=False)],
     dry_run: DryRun = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even if it breaks others.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask, even if dependents would break.")
+    ] = False,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Rename a package, or move it to another namespace. Locks with the old name keep working."""
+    """Rename a package, or move it to another namespace. Locks with the old name keep working.
+
+    $ skillsync move team/deploy platform/deploy
+
+    JSON: `package`, `moved_from`, `warnings`, `broken`, `hidden_broken`.
+    """
     old, new = check_name(old), check_name(new)
     lifecycle = options.connect(registry).lifecycle
     moved = lifecycle.move(old, api.Move(to=new, dry_run=True))

@@ -69,7 +69,13 @@ def list_reviews(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """List the pending versions that you may review, or have sent."""
+    """List the pending versions that you may review, or have sent.
+
+    $ skillsync review list
+    $ skillsync review list --mine
+
+    JSON: `reviews`.
+    """
     client = options.connect(registry)
     if mine:
         reviews.show_own(client.reviews.own(), as_json=as_json)
@@ -80,7 +86,13 @@ def list_reviews(
 
 @review.command("show")
 def show_review(subject: Subject, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Show a version's findings, reports and diff, and its proposal's history."""
+    """Show a proposal's findings, reports, diff and history.
+
+    $ skillsync review show 12
+    $ skillsync review show team/deploy@1.3.0
+
+    JSON: the API's `Review`.
+    """
     client = options.connect(registry)
     found = _review_of(client, subject)
     reviews.show_review(found, as_json=as_json)
@@ -95,7 +107,12 @@ def comment(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Comment on a proposal, as its author or a reviewer."""
+    """Comment on a proposal.
+
+    $ skillsync review comment 12 'Please add an example'
+
+    JSON: `proposal`.
+    """
     client = options.connect(registry)
     proposal = _id_of(client, subject)
     client.reviews.comment(proposal, text)
@@ -113,7 +130,12 @@ def approve(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Publish someone else's pending version, and clear its findings."""
+    """Publish someone else's pending version, accepting its findings.
+
+    $ skillsync review approve 12
+
+    JSON: as `yank`.
+    """
     client = options.connect(registry)
     change = api.StateChange(reason=reason, digest=digest)
     package, version, change = _to_decide(client, release, change, is_approval=True)
@@ -123,7 +145,12 @@ def approve(
 
 @review.command()
 def reject(release: Subject, reason: Reason, registry: RegistryUrl = None, as_json: Json = False) -> None:
-    """Turn a pending version down, or withdraw your own."""
+    """Turn a pending version down, or withdraw your own.
+
+    $ skillsync review reject 12 --reason 'Covered by team/deploy'
+
+    JSON: as `yank`.
+    """
     client = options.connect(registry)
     package, version, change = _to_decide(client, release, api.StateChange(reason=reason), is_approval=False)
     client.reviews.reject(package, version, change)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 admin = typer.Typer(help="Back up, restore and check a registry's storage.", no_args_is_help=True)
 BackupFile = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
 _MEND = (
-    "publish each version's content again with `--version VERSION`, which mends its archive, "
+    "publish each version's content again with `--version VERSION`, which repairs its archive, "
     "or put the archive back from an earlier backup"
 )
 
@@ -41,7 +41,12 @@ def _storage(data: Path | None) -> tuple["Database", "Blobs"]:
 
 @admin.command()
 def backup(file: BackupFile, data: Data = None, as_json: Json = False) -> None:
-    """Write everything to one file, as it was at one moment."""
+    """Write a consistent backup of the registry to one file.
+
+    $ skillsync admin backup registry.backup
+
+    JSON: `path`, `archives`, `damaged`, `made_at`.
+    """
     from skillsync_registry.maintenance.backup import back_up
 
     copied = back_up(*_storage(data), file)
@@ -54,7 +59,12 @@ def backup(file: BackupFile, data: Data = None, as_json: Json = False) -> None:
 
 @admin.command()
 def restore(file: BackupFile, data: Data = None, as_json: Json = False) -> None:
-    """Fill an empty database, and storage of either kind, from a backup."""
+    """Fill an empty registry from a backup.
+
+    $ skillsync admin restore registry.backup --data ./restored
+
+    JSON: as `admin backup`.
+    """
     from skillsync_registry.maintenance.backup import restore
     from skillsync_registry.maintenance.integrity import find_orphans
     from skillsync_registry.settings import load_settings
@@ -85,7 +95,7 @@ def _set_aside(blobs: "Blobs", orphans: "Orphans", data: Path) -> list[Path]:
 
     if files := set_aside(blobs, orphans, data / "set-aside"):
         terminal.warn(
-            f"set aside {count(len(files), 'archive')} that no version has, which may be later versions:"
+            f"set aside {count(len(files), 'archive')} that the database lacks, which may be later versions:"
         )
         for file in files:
             terminal.say(f"  {file}")
@@ -101,17 +111,22 @@ def _warn_of_returned_access(made_at: str | None) -> None:
     if made_at:
         moment = f"{datetime.fromisoformat(made_at).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
     terminal.warn(
-        f"any access that was ended after {moment} is back: disabled users, revoked tokens, old passwords, "
+        f"whatever was restricted after {moment} is open again: disabled users, revoked tokens, old passwords, "
         "removed members, blocked or yanked versions, and namespaces that were made private"
     )
     terminal.hint(
-        "end it again before you let users in; docs/operations.md, under “After an accident”, says how"
+        "restrict it again before you let users in; docs/server.md, under “After an accident”, says how"
     )
 
 
 @admin.command()
 def verify(data: Data = None, as_json: Json = False) -> None:
-    """Rehash every archive."""
+    """Check every archive against its digest.
+
+    $ skillsync admin verify
+
+    JSON: `versions`, `problems`, `orphans`.
+    """
     from skillsync_registry.maintenance.integrity import verify
     from skillsync_registry.settings import admin_command, load_settings
 
@@ -132,20 +147,25 @@ def verify(data: Data = None, as_json: Json = False) -> None:
         summary += f" {command} would remove {count(found.orphans, 'unused file')}."
     options.done(as_json, terminal.plain(found), summary)
     if found.problems:
-        terminal.hint("docs/operations.md, under “After an accident”, says how to mend each of these")
+        terminal.hint("docs/server.md, under “After an accident”, says how to repair each of these")
         raise SystemExit(1)
 
 
 @admin.command()
 def gc(
     force: Annotated[
-        bool, typer.Option("--force", help="Go ahead even if that is a large share of them.")
+        bool, typer.Option("--force", help="Delete even a large share of the archives.")
     ] = False,
     dry_run: DryRun = False,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """List the archives that no version refers to, set aside any that may be a lost version, and delete them."""
+    """Delete unused archives, after saving any that may be a lost version.
+
+    $ skillsync admin gc --dry-run
+
+    JSON: `removed`, `unused`, `set_aside`.
+    """
     from skillsync_registry.maintenance.integrity import delete_orphans, find_orphans
     from skillsync_registry.settings import load_settings
 
@@ -175,7 +195,12 @@ def recover(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Make a user an administrator, and give them a way in."""
+    """Make a user an administrator, and print a token for them.
+
+    $ skillsync admin recover ada
+
+    JSON: `user`, `token`, `path`.
+    """
     from skillsync_registry.maintenance.recovery import recover_admin
 
     token, link = recover_admin(_storage(data)[0], user)

@@ -21,7 +21,11 @@ def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Publish the samples to a public namespace.")] = False,
     workers: Annotated[int, typer.Option(min=1, max=64, help="Processes that answer requests.")] = 1,
 ) -> None:
-    """Run the registry and its web catalog."""
+    """Run the registry and its web catalog.
+
+    $ skillsync serve --demo
+    $ skillsync serve --data /srv/skillsync --host 0.0.0.0
+    """
     require_server("`skillsync serve`")
 
     from skillsync_registry.accounts.first_start import FIRST_ADMIN, prepare_first_admin

@@ -56,7 +56,7 @@ def leave_stamp(inputs: PlanInputs, plan: Plan) -> None:
         use.name and not use.url for use in _registry_uses(inputs)
     ):  # only a full sync can say what is lacking
         return
-    if markers_after(inputs, plan):  # every command has to say so
+    if markers_after(inputs, plan) or inputs.selection.unknown_disabled:  # every command has to say so
         return
     if {each.pin.label for each in plan.receipt.leftovers} - {pin.label for pin in inputs.selection.pins}:
         return  # only a full sync asks whether those are recalled

@@ -97,7 +97,7 @@ def _require_clean_scan(workspace: Workspace, pin: PackagePin, package: Package,
         approvals.save_with(pin.name, *(each.fingerprint or "" for each in blocking))
         return
     raise SkillsyncError(
-        f"the scanner stops {pin.name} ({', '.join(sorted({each.rule for each in blocking}))})",
+        f"the scanner blocks {pin.name} ({', '.join(sorted({each.rule for each in blocking}))})",
         hint=f"if it is harmless, run `skillsync pull --approve{workspace.scope.flag}`",
         code="needs-approval",
     )

@@ -18,8 +18,10 @@ from skillsync.sync.recalls import check_project, explain_recall
 from skillsync.sync.render.package_sums import content_hash, settings_hash
 from skillsync.sync.report import Mismatch, MismatchKind, Outcome, Status, SyncReport
 from skillsync_core.supplied import SUPPLIED
+from skillsync_schemas import NO_VERSION
 from skillsync_schemas.errors import Invalid, SkillsyncError, describe_os_error
 from skillsync_schemas.paths import JUNK
+from skillsync_schemas.text import with_version
 
 
 def check_against_checksums(workspace: Workspace, selection: Selection) -> tuple[SyncReport, list[Mismatch]]:
@@ -104,9 +106,9 @@ class _Check:
         if sums.content != content_hash(self.workspace, pin) or sums.version != pin.version:
             if pin.folder:
                 return f"{pin.folder} has changed since it was written"
-            if sums.version != pin.version:
-                return f"it is of {sums.version}, and {LOCK_FILE} has {pin.version}"
-            return f"{LOCK_FILE} has other content for {pin.version}"
+            if sums.version != pin.version and NO_VERSION not in (sums.version, pin.version):
+                return f"it is for {sums.version}, and {LOCK_FILE} has {pin.version}"
+            return f"{LOCK_FILE} has other content for {with_version(pin.name, pin.version)}"
         if sums.settings != settings_hash(self.workspace.project, pin):
             return f"{PROJECT_FILE} has changed where or how the package is installed"
         return None

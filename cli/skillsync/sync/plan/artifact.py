@@ -11,7 +11,6 @@ from skillsync_schemas.errors import Conflict
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.model import Value
 from skillsync_schemas.formats.sources import Git
-from skillsync_schemas.names import slugify
 
 _OVERRIDDEN = {
     FileAction.KEEP_EDIT: FileAction.WRITE,
@@ -114,14 +113,20 @@ class ArtifactPlanner(Value, frozen=True):
         if not self.is_forced:
             place = self.show(change.artifact, foreign[0] if change.written else "")
             raise Conflict(
-                f"{place} already exists and skillsync did not write it",
-                hint=f"keep both with {self.add_as_command}, "
-                f"or replace it, with a backup, using {self._force_command}",
+                f"{place} already exists and skillsync did not write it", hint=self._foreign_hint(change)
             )
         change = change.replace(writes=dict.fromkeys(change.artifact.files), needs_backup=True)
         if change.written:
             return change.replace(deletes=[*change.deletes, *foreign])
         return change.replace(start_from=None, deletes=[])  # their skill goes whole, not mixed with ours
+
+    def _foreign_hint(self, change: Change) -> str:
+        """What to do about someone else's file. Another name helps only where the whole place is taken."""
+        replace = f"{self._force_command} replaces it and keeps a backup"
+        if change.written:
+            return f"the new version has a file there, so rename yours and pull again; or {replace}"
+        rename = change.artifact.pin.add_as_command(self.options.scope.flag)
+        return f"if it is an old copy of {self.package}, {replace}; if it is something else, keep both with `{rename}`"
 
     def _merge(self, artifact: Artifact, written: Artifact, name: str) -> File:
         file = self.installed.merges.get((artifact.place, name))
@@ -146,10 +151,6 @@ class ArtifactPlanner(Value, frozen=True):
             return f"{path} ({artifact.entry_name})"
         found = self.installed.files_at(artifact.place)
         return f"{path}/{name}" if name or (found and WHOLE not in found) else path
-
-    @property
-    def add_as_command(self) -> str:
-        return f"`skillsync add {self.package} --as {slugify(self.package)}{self.options.scope.flag}`"
 
     @property
     def _force_command(self) -> str:

@@ -167,7 +167,12 @@ class PackagePlanner(Value, frozen=True):
         for place, artifact in sorted({**self.written, **wanted}.items()):
             if place in wanted and self.owners[place] != self.name:
                 message = f"{planner.show(artifact)} is taken by {self.owners[place]}"
-                raise Conflict(message, hint=f"keep both with {planner.add_as_command}")
+                flag = planner.options.scope.flag
+                hint = (
+                    f"two packages have one name: keep both with `{artifact.pin.add_as_command(flag)}`, "
+                    f"or switch to the new one with `skillsync remove {self.owners[place]}{flag}`"
+                )
+                raise Conflict(message, hint=hint)
             if place in earlier:
                 plans += planner.plan_move(artifact, earlier[place])
             if place in earlier or place in vacated:

@@ -25,7 +25,7 @@ from skillsync_schemas import RENDERING_REVISION, __version__, versions
 from skillsync_schemas.errors import Conflict, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.project import ProjectFile
-from skillsync_schemas.names import short_name, slugify
+from skillsync_schemas.names import short_name
 
 GITIGNORE = ".gitignore"
 IGNORE_FILES = (GITIGNORE, PRETTIERIGNORE)
@@ -148,7 +148,8 @@ class Layout:
             personal, notes = render(with_personal_places(self._with_own_targets))
             if len(notes) > len(render(self._with_own_targets)[1]):
                 notes.append(
-                    "a personal package is never written to a file that the team shares; --global is the other way"
+                    "a personal package is never written to a file that the team shares; "
+                    "add it with --global instead"
                 )
             return [], personal, notes
         shared, notes = render(self._project)
@@ -174,7 +175,7 @@ class Layout:
             if not (source := self._sources.overlapping(key)):
                 kept[key] = output
             elif (owner := self._source_keys[source]) != pin.name:
-                hint = f"keep both with `skillsync add {pin.name} --as {slugify(pin.name)}{self._scope.flag}`"
+                hint = f"a source is never overwritten, so keep both with `{pin.add_as_command(self._scope.flag)}`"
                 raise Conflict(f"{self._scope.show(source)} is the source of {owner}", hint=hint)
         return kept
 
