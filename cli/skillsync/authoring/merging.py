@@ -41,7 +41,7 @@ def settle_base(
         return []
     base, latest = options.base or history.base(candidate), history.line[-1]
     if base == latest.version:
-        # Without a base, the registry counts the author's pending proposals as included.
+        # Without a base, the registry works out which of the author's pending proposals the files include.
         if history.info.base != base and not any(
             release.state == VersionState.PENDING for release in history.info.versions
         ):

@@ -1,6 +1,7 @@
 """Merging two changes of one file, or of a set of files, and marking what conflicts."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cached_property
@@ -136,3 +137,24 @@ def merge_files(
         else:
             conflicts.append(file)
     return {path: file for path, file in merged.items() if file}, conflicts
+
+
+def has_changes(files: Files, before: Files, after: Files, *, may_rewrite: bool = False) -> bool:
+    """Whether the files have all that changed from `before` to `after`.
+
+    Other text in place of a changed passage counts only with `may_rewrite`, as it could be a rival change.
+    """
+    if merge_files(before, files, after, Side.OURS, {})[0] != files:
+        return False
+    return may_rewrite or all(
+        conflict.is_editable and all(map(_only_adds_to_theirs, conflict.overlaps))
+        for conflict in merge_files(before, files, after, None, {})[1]
+    )
+
+
+def _only_adds_to_theirs(overlap: Overlap[bytes]) -> bool:
+    """Whether my passage has all the words of theirs, in order, and lacks those that they removed."""
+    base, mine, theirs = (b"".join(lines).split() for lines in overlap.whole)
+    remaining = iter(mine)
+    removed_by_them, removed_by_me = (Counter(base) - Counter(side) for side in (theirs, mine))
+    return all(word in remaining for word in theirs) and removed_by_them <= removed_by_me

@@ -1,13 +1,15 @@
 """Which version a new one starts from, and whether a later release has made that out of date."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from skillsync_core.merge.files import has_changes
 from skillsync_registry.access import SERVED, Viewer, was_served
 from skillsync_registry.packages.reading import latest_of
 from skillsync_registry.storage.tables import Proposal, Release
 from skillsync_schemas.api import GitSource, ProposalState, PublishOptions, Role, VersionState
 from skillsync_schemas.errors import Conflict, Invalid
+from skillsync_schemas.formats.archive import Files
 from skillsync_schemas.names import namespace_of
 from skillsync_schemas.versions import order
 
@@ -157,6 +159,7 @@ def lineage_for(
     """The lineage of a new version. `own` is its author's other proposals for the package, oldest first.
 
     Without a `base`, it builds on what it follows: the nearest release, and its author's pending proposals.
+    `confirmed` then drops the proposals that its files lack.
     """
     line = [each.version for each in _line_of(version, releases)]
     ceiling = next((each for each in line if order(each) > order(version)), None)
@@ -186,6 +189,46 @@ def lineage_of_revision(
     if base != revised.base:
         return lineage_for(version, base, releases, own)
     return replace(Lineage.of(revised), ceiling=lineage_for(version, None, releases, []).ceiling)
+
+
+def confirmed(
+    lineage: Lineage,
+    files: Files,
+    options: PublishOptions,
+    releases: Sequence[Release],
+    own: Sequence[Proposal],
+    files_of: Callable[[Release], Files | None],
+) -> Lineage:
+    """The lineage with only those earlier proposals whose changes the files have.
+
+    One that the author named as the base is taken on trust, as any base is, also in later revisions.
+    """
+    revised = next((each for each in own if each.id == options.revises), None)
+    if options.base and not (revised and options.base == revised.base):
+        return lineage
+    by_id = {each.id: each for each in releases}
+    by_version = {each.version: each for each in releases}
+
+    def is_included(earlier: Proposal) -> bool:
+        if earlier.release_id not in by_id:
+            return False
+        release = by_id[earlier.release_id]
+        before = files_of(by_version[earlier.base]) if earlier.base else {}
+        if before is None or (after := files_of(release)) is None:
+            return False
+        if has_changes(files, before, after, may_rewrite=_is_same_working_copy(release, options)):
+            return True
+        last = revised and revised.release_id in by_id and files_of(by_id[revised.release_id])
+        return bool(last and not has_changes(last, before, after))
+
+    included = (each.digest for each in own if each.digest in lineage.includes and is_included(each))
+    return replace(lineage, includes=list(included))
+
+
+def _is_same_working_copy(release: Release, options: PublishOptions) -> bool:
+    """Whether an upload comes from the release's folder, at the same commit. Another may be another branch's."""
+    commit = options.source.commit if options.source else None
+    return options.folder in (release.origins or ()) and commit == (release.source or {}).get("commit")
 
 
 def newer_release(

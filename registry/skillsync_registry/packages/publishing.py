@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 from sqlmodel import Session, col, delete, select, update
 
@@ -24,13 +25,13 @@ from skillsync_registry.packages.reading import latest_of
 from skillsync_registry.packages.review import proposals
 from skillsync_registry.packages.review.revisions import options_for_revision
 from skillsync_registry.packages.upstreams import upstream_for
-from skillsync_registry.storage.blobs import Blobs
+from skillsync_registry.storage.blobs import Blobs, DamagedBlob
 from skillsync_registry.storage.tables import Listing, Namespace, Proposal, ProposalEvent, Release
 from skillsync_schemas import versions
 from skillsync_schemas.api import NewNamespace, Published, PublishOptions, Role, Upstream, VersionState
-from skillsync_schemas.errors import Forbidden, Hint
+from skillsync_schemas.errors import Forbidden, Hint, Invalid, TooLarge
 from skillsync_schemas.findings import Finding
-from skillsync_schemas.formats.archive import pack
+from skillsync_schemas.formats.archive import Files, pack, unpack
 from skillsync_schemas.names import namespace_of, short_name
 from skillsync_schemas.urls import is_same_repository
 
@@ -110,16 +111,7 @@ def _publish(session: Session, blobs: Blobs, viewer: Viewer, submission: Submiss
         outcome.warnings += mended + _move_upstream(session, viewer, version, existing, options)
         return outcome
 
-    lineage = _check_base(
-        session,
-        viewer,
-        package.name,
-        version,
-        existing,
-        options,
-        revised,
-        is_old_content=bool(bases.earlier_release_with(package.digest, existing)),
-    )
+    lineage = _check_base(session, blobs, viewer, package, version, existing, options, revised)
     findings = _unblock_approved(submission.findings, existing)
     pending = needs_review or any(finding.blocking for finding in findings)
     assumed = options.assume if options.dry_run else []
@@ -191,36 +183,44 @@ def _outcome_when_behind(behind: Release, existing: Sequence[Release], warnings:
 
 def _check_base(
     session: Session,
+    blobs: Blobs,
     viewer: Viewer,
-    package: str,
+    package: Package,
     version: str,
     existing: Sequence[Release],
     options: PublishOptions,
     revised: Proposal | None,
-    *,
-    is_old_content: bool,
 ) -> bases.Lineage:
     """What the new version builds on. It is refused if it would undo a release that its author has not merged.
 
     Old content gets here only if its author has asked to undo what came since.
     """
-    own = [each for each in proposals.proposals_for(session, package) if each.author == viewer.user]
+    own = [each for each in proposals.proposals_for(session, package.name) if each.author == viewer.user]
     if revised:
         lineage = bases.lineage_of_revision(version, options.base, existing, own, revised)
     else:
         lineage = bases.lineage_for(version, options.base, existing, own)
         if (
             not options.base
-            and not is_old_content
+            and not bases.earlier_release_with(package.digest, existing)
             and (last := bases.last_from(options.origins, existing, below=version))
         ):
             lineage = replace(lineage, base=last)
+    lineage = bases.confirmed(lineage, package.files, options, existing, own, partial(_files_of, blobs))
     if newer := bases.newer_release(version, lineage, existing):
         hint = Hint(
             f"merge the changes of {newer} into yours, and publish again on top of it", f"--base {newer}"
         )
-        raise bases.out_of_date(package, lineage.base, newer, hint)
+        raise bases.out_of_date(package.name, lineage.base, newer, hint)
     return lineage
+
+
+def _files_of(blobs: Blobs, release: Release) -> Files | None:
+    """A release's files, or None if they are deleted or damaged."""
+    try:
+        return unpack(blobs.get(release.archive_digest)) if release.archive_digest else None
+    except (DamagedBlob, Invalid, TooLarge):
+        return None
 
 
 def _check_right_to_publish(

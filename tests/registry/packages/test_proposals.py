@@ -2,7 +2,10 @@
 
 import pytest
 
+from skillsync_schemas.formats.archive import unpack
+from tests.support.machine import Machine
 from tests.support.proposals import Team
+from tests.support.server import skill_text
 
 
 @pytest.fixture
@@ -12,6 +15,12 @@ def team(server):
 
 def outdated_by(team, sent):
     return team.proposal(sent)["outdated_by"]
+
+
+def latest_text(team):
+    version = team.server.api("GET", f"/packages/{team.package}")["version"]
+    archive = team.server.request("GET", f"/packages/{team.package}/{version}/archive").data
+    return unpack(archive)["SKILL.md"].data.decode()
 
 
 @pytest.mark.parametrize("base", ["1.0.0", None], ids=["with a base", "as the released client"])
@@ -47,6 +56,41 @@ def test_of_two_first_versions_only_one_is_approved(team):
 def test_stacked_proposals_are_approved_in_either_order(team, base, order):
     for each in [team.send(team.ada, "A"), team.send(team.ada, "A and B", base=base)][::order]:
         team.approve(each)
+    assert latest_text(team).endswith("\nA and B\n")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_proposal_that_lacks_its_authors_earlier_one_has_to_be_revised(team, order):
+    texts = ["A\nStart", "Start\nB"]
+    first, second = [team.send(team.ada, text) for text in texts][::order]
+    team.approve(first)
+    assert team.decide(team.rita, second, "approve") == "out-of-date"
+    assert latest_text(team).endswith(f"\n{texts[::order][0]}\n")
+
+
+@pytest.mark.parametrize(("folder", "refusal"), [("one", None), ("two", "out-of-date")])
+def test_a_proposal_is_reworded_only_in_its_own_folder(tmp_path, server, team, folder, refusal):
+    ada = Machine(tmp_path, server, team.ada.token)
+    sent = []
+    for place, text in (("one", "Tset it\n"), (folder, "Test it\n")):
+        ada.write({f"{place}/SKILL.md": skill_text("demo", text)})
+        sent += ada("publish", place, "-n", team.namespace, "--propose", "--json").json["results"]
+    team.approve(sent[0])
+    assert team.decide(team.rita, sent[1], "approve") == refusal
+
+
+@pytest.mark.parametrize(("text", "refusal"), [("A\nStart\nC", None), ("Start\nC", "out-of-date")])
+def test_a_revision_stays_stacked_only_while_it_has_the_earlier_change(team, text, refusal):
+    lower, upper = team.send(team.ada, "A\nStart"), team.send(team.ada, "A\nStart\nB")
+    revised = team.send(team.ada, text, revises=upper["proposal"])
+    team.approve(lower)
+    assert team.decide(team.rita, revised, "approve") == refusal
+
+
+def test_a_proposal_that_was_named_as_the_base_stays_included_in_a_revision(team):
+    lower, upper = team.send(team.ada, "A"), team.send(team.ada, "Reworded", base="1.0.1")
+    team.approve(lower)
+    team.approve(team.send(team.ada, "Reworded again", revises=upper["proposal"]))
 
 
 def test_a_stacked_proposal_falls_behind_when_the_one_below_is_revised(team):
