@@ -8,9 +8,11 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import threading
 import traceback
 from contextlib import ExitStack, chdir, suppress
 from dataclasses import dataclass
+from functools import cache
 from unittest.mock import patch
 
 import pytest
@@ -20,6 +22,7 @@ import skillsync.lock.git_pins
 import skillsync.lock.registry_pins
 import skillsync.sync.fast_path  # noqa: F401
 from skillsync.__main__ import main
+from skillsync.client import newer_client
 from skillsync.commands.app import build_app
 from skillsync_core.adapters.catalog import BUILT_IN, known_target
 from skillsync_schemas.api import Body, build_models
@@ -70,7 +73,7 @@ def follow_hint(machine, text):
 
 class Machine:
     starts_processes = bool(os.environ.get("SKILLSYNC_TEST_PROCESSES"))
-    """Whether each command gets a new Python, instead of a fork or, on Windows, the test's own process."""
+    """Whether each command gets a new Python. Otherwise it runs in the test's process, or in a fork of that."""
 
     def __init__(self, folder, server=None, token=ADMIN_TOKEN):
         self.home, self.project = folder / "home", folder / "project"
@@ -98,7 +101,7 @@ class Machine:
                 status = subprocess.call(
                     [*SKILLSYNC, *arguments], cwd=cwd, env=env, stdin=given, stdout=out, stderr=err
                 )
-            elif not hasattr(os, "fork"):
+            elif not (hasattr(os, "fork") and (before or _needs_own_process(arguments))):
                 status = _run_in_this_process(arguments, cwd, env, (given, out, err))
             elif child := os.fork():
                 status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -167,19 +170,41 @@ class Machine:
         return tree(self.project, skip=(".skillsync", ".git", "skillsync.sums"))
 
 
+def _needs_own_process(arguments):
+    """A hook ends its process when time is up, and threads cannot each have a folder and variables of their own."""
+    return "--hook" in arguments or threading.current_thread() is not threading.main_thread()
+
+
+@cache
+def _caches(module_name):
+    values = vars(sys.modules[module_name]).values()
+    return [
+        value
+        for value in values
+        if hasattr(value, "cache_clear") and not value.__module__.startswith("skillsync_")
+    ]
+
+
+def _forget_earlier_commands():
+    """Empty what the client remembers of a machine. The caches of `core` and `schemas` hold only constants."""
+    newer_client._offers.clear()
+    for name in [name for name in sys.modules if name.startswith("skillsync.")]:
+        for function in _caches(name):
+            function.cache_clear()
+
+
 def _run_in_this_process(arguments, cwd, env, streams):
-    """Run the command where there is no fork, with streams in the ANSI code page as a new process has them."""
-    for name, module in list(sys.modules.items()):
-        for value in vars(module).values() if name.startswith("skillsync.") else ():
-            if hasattr(value, "cache_clear"):
-                value.cache_clear()
+    """Run the command at half the cost of a fork, with streams in the encoding that a new process gets."""
+    _forget_earlier_commands()
     with ExitStack() as stack:
         stack.callback(gc.unfreeze)
         stack.enter_context(chdir(cwd))
         stack.enter_context(patch.dict(os.environ, env, clear=True))
         stack.enter_context(patch.object(sys, "argv", ["skillsync", *arguments]))
         for name, mode, stream in zip(("stdin", "stdout", "stderr"), "rww", streams, strict=True):
-            text = stack.enter_context(open(stream.fileno(), mode, encoding="locale", closefd=False))
+            text = stack.enter_context(
+                open(stream.fileno(), mode, encoding="locale" if IS_WINDOWS else "utf-8", closefd=False)
+            )
             stack.enter_context(patch.object(sys, name, text))
         try:
             main()
