@@ -1,7 +1,7 @@
 """What a package can do, as far as its files show."""
 
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 from skillsync_core.package import Package, is_working_file
 from skillsync_schemas.formats.archive import File
@@ -9,6 +9,7 @@ from skillsync_schemas.formats.model import Value
 from skillsync_schemas.text import is_binary, shorten
 
 INLINE_SHELL = re.compile(r"(?<![\w`])!`([^`\n]+)`|^ *```!\r?\n((?s:.{1,2000}?))```", re.MULTILINE)
+_NUL_OF_UTF16 = re.compile(r"\0(?:(?=[^\0]\0)|(?<=\0[^\0]\0))")
 _SCRIPT_NAME = re.compile(
     r"\.(sh|bash|zsh|ksh|csh|fish|nu|command|ps1|psm1|bat|cmd|vbs|applescript|scpt|awk|tcl"
     r"|py|pyw|pyz|ipynb|[cm]?[jt]s|[jt]sx|rb|pl|php|lua|r|jl|go|swift|kts|groovy|exs|csx|exe|jar)$",
@@ -70,9 +71,14 @@ def allowed_tools(package: Package) -> list[str]:
 
 def texts_of(package: Package) -> dict[str, str]:
     """Every file that an agent could read as text. A NUL does not hide one that is otherwise UTF-8."""
-    texts = {path: file.data.decode("utf-8-sig", "replace") for path, file in package.files.items()}
-    return {
-        path: text
-        for path, text in texts.items()
-        if "\ufffd" not in text or not is_binary(package.files[path].data)
-    }
+    return {path: text for path, file in package.files.items() if (text := _text_of(file.data)) is not None}
+
+
+def _text_of(data: bytes) -> str | None:
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and b"\0" in data:
+        return data.decode("utf-16", "replace")
+    text = data.decode("utf-8-sig", "replace")
+    if "\ufffd" in text and is_binary(data):
+        return None
+    # PowerShell's `>>` appends UTF-16 with no byte-order mark, which puts a NUL beside each letter.
+    return _NUL_OF_UTF16.sub("", text) if "\0" in text else text

@@ -112,3 +112,24 @@ def test_abilities():
 @given(st.binary(max_size=200) | st.text().map(str.encode))
 def test_any_file_can_be_scanned(data):
     assert all(1 <= finding.line <= data.count(b"\n") + 1 for finding in scan(package("", file=data)))
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding"),
+    [
+        (b"\xff\xfe", "utf-16-le"),
+        (b"\xfe\xff", "utf-16-be"),
+        (b"", "utf-16-le"),
+        (b"", "utf-16-be"),
+        (b"# appended to UTF-8 ", "utf-16-le"),
+        (b"\xff\xfe", "utf-8"),
+    ],
+)
+def test_utf16_is_scanned_as_text(start, encoding):
+    script = start + f'# Deploy\r\n$token = "ghp_{noise(36)}"\r\n'.encode(encoding)
+    found = scan(package("", **{"run.ps1": script}))
+    assert [(each.rule, each.file, each.line) for each in found] == [("credential", "run.ps1", 2)]
+
+
+def test_harmless_utf16_has_no_finding():
+    assert scan(package("", **{"run.ps1": "Write-Host 'Grüße, 世界'\r\n".encode("utf-16")})) == []
