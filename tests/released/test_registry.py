@@ -28,6 +28,11 @@ def as_served_today(release, answer):
     if (release, answer["user"], answer["path"]) == ("0.1", "robot", "/whoami"):
         # 0.1 also listed the roles in namespaces that the token cannot use.
         return {key: value for key, value in answer["json"].items() if key != "roles"}
+    if answer["path"].endswith("/reports"):
+        # The interval is derived from the stored scores, and was Student's.
+        for report in answer["json"].get("reports", ()):
+            for difference in report["summary"]["differences"].values():
+                del difference["low"], difference["high"]
     return answer["json"]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import sqrt
-from statistics import NormalDist, fmean, stdev
+from statistics import NormalDist, fmean, pstdev
 from typing import get_args
 
 from skillsync_schemas.api import Arm, Difference, Report, Summary
@@ -50,30 +50,18 @@ def summarise(report: Report) -> Summary:
 
 
 def paired(gaps: Sequence[float]) -> Difference:
-    """The mean of the cases' differences, with Student's 95% interval cut to what is possible."""
+    """The mean of the cases' differences, with Bonett and Price's adjusted Wald 95% interval.
+
+    It adds one case that was won and one that was lost, so a few cases that agree do not pass for certainty.
+    """
     mean = fmean(gaps)
     cases = len(gaps)
     if cases < 2:
         return Difference(mean=mean, low=None, high=None, cases=cases)
-    margin = t_975(cases - 1) * stdev(gaps) / sqrt(cases)
-    return Difference(mean=mean, low=max(mean - margin, -1), high=min(mean + margin, 1), cases=cases)
-
-
-def t_975(freedom: int) -> float:
-    """The 97.5th percentile of Student's t distribution.
-
-    From five degrees of freedom on, the Cornish-Fisher series is right to two decimals.
-    """
-    if freedom < 5:
-        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
-    z = NormalDist().inv_cdf(0.975)
-    terms = (
-        z,
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-    )
-    return sum(term / freedom**power for power, term in enumerate(terms))
+    padded = [*gaps, 1, -1]
+    centre = fmean(padded)
+    margin = NormalDist().inv_cdf(0.975) * pstdev(padded) / sqrt(len(padded))
+    return Difference(mean=mean, low=max(centre - margin, -1), high=min(centre + margin, 1), cases=cases)
 
 
 def percent(share: float) -> str:

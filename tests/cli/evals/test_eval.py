@@ -29,7 +29,7 @@ def test_it_reports_rates_the_difference_triggers_and_tokens(skill, model, run):
     assert [" ".join(line.split()) for line in shown.out.splitlines()] == [
         "demo with scripted, pass rate on 3 cases:",
         "with the skill 66.7% 200 tokens an answer",
-        "without it 16.7% 100 tokens an answer this version scores 50 points higher (95% CI -74 to +100)",
+        "without it 16.7% 100 tokens an answer this version scores 50 points higher (95% CI -36 to +96)",
         "triggers 66.7% of 6 runs",
         "Missed with the skill:",
         'case 2: contains "know" (2 runs)',

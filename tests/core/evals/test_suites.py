@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync_core.evals.scores import paired, points, t_975
+from skillsync_core.evals.scores import paired, points
 from skillsync_core.evals.suite import CASES_FILE, Check, read_suite
 from skillsync_schemas.api import Difference
 from skillsync_schemas.errors import Invalid
@@ -98,13 +98,30 @@ def test_the_samples_have_suites(name):
     assert (len(suite.cases), len(suite.triggers)) == (12, 8)
 
 
-def test_the_interval_is_students():
-    table = {1: 12.706, 4: 2.776, 5: 2.571, 11: 2.201, 30: 2.042, 120: 1.980}
-    assert {freedom: t_975(freedom) for freedom in table} == pytest.approx(table, abs=0.005)
-    assert paired([0.5]).low is None
+@pytest.mark.parametrize(
+    ("gaps", "interval"),
+    [
+        ([0.5], (None, None)),
+        ([1, 1], (-0.349, 1)),
+        ([0, 0], (-0.693, 0.693)),
+        ([1] * 12, (0.587, 1)),
+        # Bonett and Price: p = 8/22 and q = 2/22, in p - q ± 1.96 √((p + q - (p - q)²) / 22).
+        ([1] * 7 + [-1] + [0] * 12, (0.015, 0.530)),
+    ],
+)
+def test_the_interval_has_width_even_if_the_cases_agree(gaps, interval):
+    difference = paired(gaps)
+    assert (difference.low, difference.high) == pytest.approx(interval, abs=0.001)
+
+
+@pytest.mark.parametrize("cases", [2, 5, 12])
+@pytest.mark.parametrize(
+    "possible", [(1, 1, 1, 1, 0), (1, 1, 1, -1), (0, 0, 0, 1), (-1 / 3, 0, 1 / 3, 2 / 3)]
+)
+def test_the_interval_holds_the_true_difference(cases, possible):
     dice = random.Random(1)
-    intervals = [paired([dice.gauss(0.1, 0.2) for _ in range(8)]) for _ in range(2_000)]
-    assert sum(each.low <= 0.1 <= each.high for each in intervals) == pytest.approx(1_900, abs=30)
+    intervals = [paired(dice.choices(possible, k=cases)) for _ in range(500)]
+    assert sum(each.low <= sum(possible) / len(possible) <= each.high for each in intervals) >= 0.92 * 500
 
 
 @pytest.mark.parametrize(
