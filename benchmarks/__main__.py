@@ -9,7 +9,7 @@ from tests.support.corpus import CORPUS
 from tests.support.isolation import enter_loopback_only_network
 
 if not CORPUS.is_dir():
-    sys.exit("the benchmarks need the corpus: set SKILLSYNC_CORPUS (see docs/development.md)")
+    sys.exit("the benchmarks need the corpus: set SKILLSYNC_CORPUS (see CONTRIBUTING.md)")
 enter_loopback_only_network()
 for name in sys.argv[1:] or [
     "pull",

@@ -18,7 +18,7 @@ from skillsync_schemas import __version__
 from skillsync_schemas.client_build import BUILD_DIGITS, ClientBuild
 
 PACKAGES = ("skillsync", "skillsync_core", "skillsync_schemas")
-# tests/quick/test_client_wheel.py checks these against the packages' imports and against pyproject.toml.
+# tests/registry/test_client_wheel.py checks these against the packages' imports and against pyproject.toml.
 REQUIRES_PYTHON = ">=3.11"
 REQUIREMENTS = (
     "bc-detect-secrets>=1.5.52",

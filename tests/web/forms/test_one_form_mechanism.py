@@ -1,4 +1,4 @@
-"""Every page that changes something does it as "Forms" in docs/development.md says."""
+"""Every page that changes something does it as `skillsync_web.forms` says."""
 
 import inspect
 import re
