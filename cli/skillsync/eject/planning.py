@@ -11,6 +11,7 @@ from skillsync.state.receipt import Artifact, Place
 from skillsync.state.teardown import Teardown
 from skillsync.sync.apply.checksums import plan_removal
 from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.blanks import with_committed_blanks
 from skillsync.sync.installed.committed import repository_files
 from skillsync.sync.plan.model import Change, Plan
 from skillsync.sync.render.layout import IGNORE_FILES
@@ -47,7 +48,8 @@ def plan_eject(inputs: PlanInputs, *, remove: bool) -> tuple[Plan, EjectReport]:
         "written_in": state_folder_identity(scope),
     }
     teardown = Teardown.of(scope, sorted(personal))
-    plan = Plan([], changes, inputs.receipt.replace(**update), [], warnings, released, teardown)
+    receipt = with_committed_blanks(inputs.workspace.history, inputs.disk, inputs.receipt, changes)
+    plan = Plan([], changes, receipt.replace(**update), [], warnings, released, teardown)
     return plan, describe_eject(inputs, plan, staying)
 
 

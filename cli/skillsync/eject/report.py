@@ -10,6 +10,7 @@ from skillsync.scope import PROJECT_FILES, STATE_FOLDER
 from skillsync.state.git_hooks import git_hook_changes
 from skillsync.state.receipt import Artifact
 from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.blanks import vanishing_files
 from skillsync.sync.plan.model import Change, Plan
 
 
@@ -36,7 +37,12 @@ def describe_eject(inputs: PlanInputs, plan: Plan, staying: Iterable[Artifact]) 
     def shown(artifacts: Iterable[Artifact]) -> list[str]:
         return sorted({scope.show(each.key) + "/" * (each.shape == "folder") for each in artifacts})
 
-    changed = shown([*plan.released, *(each.artifact for each in plan.changes if not _goes_whole(each))])
+    vanishing = vanishing_files(inputs.disk, plan.receipt, plan.changes)
+
+    def goes_whole(change: Change) -> bool:
+        return change.artifact.key in vanishing if change.artifact.is_shared else change.is_removal
+
+    changed = shown([*plan.released, *(each.artifact for each in plan.changes if not goes_whole(each))])
     own = [
         scope.show(name) for name in PROJECT_FILES if "/" not in name and os.path.lexists(scope.root / name)
     ]
@@ -44,17 +50,13 @@ def describe_eject(inputs: PlanInputs, plan: Plan, staying: Iterable[Artifact]) 
         kept=[path for path in shown(staying) if path not in changed],
         changed=changed + [scope.show(file.resolve()) for file in _git_files(inputs)],
         removed=[
-            *shown(each.artifact for each in plan.changes if _goes_whole(each)),
+            *shown(each.artifact for each in plan.changes if goes_whole(each)),
             *own,
             f"{scope.show(STATE_FOLDER)}/",
         ],
         edited=shown(each.artifact for each in plan.changes if each.needs_backup),
         warnings=plan.warnings,
     )
-
-
-def _goes_whole(change: Change) -> bool:
-    return change.is_removal and not change.artifact.is_shared
 
 
 def _git_files(inputs: PlanInputs) -> list[Path]:

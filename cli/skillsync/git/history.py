@@ -3,6 +3,7 @@
 import io
 import os
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
@@ -159,6 +160,14 @@ class GitHistory:
     def content(self, path: str) -> bytes | None:
         """A file as the current commit has it."""
         return self._git("cat-file", "blob", f"HEAD:./{path}") if self.is_committed(path) else None
+
+    def contents_since_added(self, path: str) -> Iterator[bytes]:
+        """A committed file as each change left it, from the newest back to the one that added it."""
+        commits = self._git("rev-list", "HEAD", "--", f":(literal){path}") if self.is_committed(path) else b""
+        for commit in (commits or b"").decode().split():
+            if (data := self._git("cat-file", "blob", f"{commit}:./{path}")) is None:
+                return
+            yield data
 
     def last_change(self, path: str) -> str | None:
         """The commit that last changed this file or folder."""

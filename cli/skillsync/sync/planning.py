@@ -8,6 +8,7 @@ from skillsync.state.places import state_folder_identity
 from skillsync.state.receipt import Artifact, Place, Receipt
 from skillsync.sync.apply.checksums import plan_checksums
 from skillsync.sync.inputs import PlanInputs
+from skillsync.sync.installed.blanks import with_committed_blanks
 from skillsync.sync.plan.model import Change, Plan, PlanOptions
 from skillsync.sync.plan.project import plan
 from skillsync.sync.recalls import explain_recall
@@ -69,6 +70,7 @@ def completed(inputs: PlanInputs, planned: Plan) -> Plan:
         changes += filter(None, [plan_checksums(inputs, held, is_installing=bool(planned.incoming))])
     except (SkillsyncError, OSError) as error:  # the agents do not need them, so the packages go ahead
         warnings.append(f"{CHECKSUMS_FOLDER} was not brought up to date: {as_failure(error).message}")
+    receipt = with_committed_blanks(workspace.history, inputs.disk, receipt, changes)
     places = inputs.record.places.holding([*receipt.with_leftovers, *receipt.recalled])
     receipt = receipt.replace(
         places=places, written_in=state_folder_identity(workspace.scope) if places else ""

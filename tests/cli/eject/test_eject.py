@@ -154,3 +154,25 @@ def test_a_fault_at_any_write_is_finished_or_undone(cli, server, ns, release, fl
         assert everything(cli.project) == after, f"write {number}"
         assert b"my edit" in b"".join([*cli.tree().values(), *tree(cli.home / ".local").values()])
     assert settled_as == {True, False}
+
+
+@pytest.mark.parametrize("settings", ["{}", "", '{ "hooks": {} }\n', None])
+@pytest.mark.parametrize("command", ["eject --remove --yes", "autosync off"])
+def test_a_clone_gives_a_settings_file_back_as_it_was_committed(cli, other, settings, command):
+    path = ".claude/settings.json"
+    cli.git("init")
+    cli.write({} if settings is None else {path: settings})
+    cli("init", "--target", "claude")
+    cli.commit()
+    cli("autosync", "on")
+    cli.commit()
+    other.git("clone", cli.project, ".")
+
+    preview = other("eject", "--remove", "--dry-run", "--json").json
+    other(*command.split())
+
+    assert other.tree().get(path) == (None if settings is None else settings.encode())
+    assert (path in preview["removed"], path in preview["changed"]) == (
+        settings is None,
+        settings is not None,
+    )

@@ -34,7 +34,7 @@ def plan_checksums(inputs: PlanInputs, held: Collection[str], *, is_installing: 
     saved = saved_checksums(inputs.disk)
     # If every pull began the folder, each colleague's untracked copy would be in the way of the committed one.
     is_asked = workspace.shared.is_relocked or (
-        is_installing and (inputs.options.force or workspace.receipt.held)
+        is_installing and (inputs.options.force or workspace.receipt.held or workspace.shared.unsaved())
     )
     if not saved and not is_asked:
         return None
