@@ -84,7 +84,7 @@ class Scope(NamedTuple):
 
     root: Path
     homes: tuple[tuple[str, Path], ...] = ()
-    """Only in the global scope: where a path's top-level name is, if not simply in the home folder."""
+    """Only in the global scope: where each agent's folder is. The innermost one that holds a path counts."""
     links_are_still: bool = True
     """Lets each folder be resolved once. A journal found on disk might move links, so its replay turns it off."""
 
@@ -147,8 +147,11 @@ class Scope(NamedTuple):
 
     def locate(self, path: str) -> Path:
         """Where an adapter's path is on this machine."""
-        top, _, rest = path.partition("/")
-        return dict(self.homes).get(top, Path.home() / top) / rest if self.is_global else self.root / path
+        if not self.is_global:
+            return self.root / path
+        homes = dict(self.homes)
+        top = next((folder for folder in reversed(_with_parents(path)) if folder in homes), None)
+        return homes[top] / path[len(top) + 1 :] if top else Path.home() / path
 
     def real(self, location: Path | str, *, follow: bool) -> str:
         """Where a place is, through the links on the way, and through one at the very end on request."""

@@ -160,3 +160,12 @@ def test_doctor_finds_the_file_that_hides_the_rules_from_zed(cli, server, ns):
     cli("add", f"{ns}/okapi")
     cli.write({".rules": "Mine\n"})
     assert ".rules replaces AGENTS.md" in cli("doctor").out
+
+
+def test_xdg_config_home_moves_only_the_agents_that_honour_it(cli):
+    cli.env["XDG_CONFIG_HOME"] = str(cli.home / "xdg")
+    cli.write({"ai/zebra/SKILL.md": skill_text("zebra")})
+    cli("init", "--target", "kimchi,crush", "--global")
+    cli("add", "./ai/zebra", "--global")
+    assert (cli.home / ".config/kimchi/harness/skills/zebra/SKILL.md").is_file()
+    assert (cli.home / "xdg/crush/skills/zebra/SKILL.md").is_file()
