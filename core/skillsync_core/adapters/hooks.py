@@ -45,7 +45,10 @@ def render(package: Package, context: Context, targets: Sequence[Target]) -> Ren
     yield from render_files(package, context)
     places = [(target, target.hook) for target in targets]
     written = {}
-    for destination, place in (yield from destinations_for(package, context, places)):
+    destinations = yield from destinations_for(package, context, places)
+    patterns = {destination.pattern for destination, _ in destinations}
+    for destination, place in destinations:
+        guard = "" if patterns.isdisjoint(place.guard_beside) else place.guard
         by_event: dict[str, list[Any]] = defaultdict(list)
         for hook in package.manifest.hooks:
             event = hook.event if place.events is None else place.events.get(hook.event)
@@ -53,7 +56,8 @@ def render(package: Package, context: Context, targets: Sequence[Target]) -> Ren
                 yield Note(f"{destination.target.title} has no {hook.event} event that skillsync can use")
                 continue
             for matcher in (yield from _matchers(hook, destination.target, place)):
-                by_event[event].append(hook_entry(package, context, destination, place, hook, event, matcher))
+                entry = hook_entry(package, context, destination, place, hook, event, matcher, guard)
+                by_event[event].append(entry)
         if by_event:
             written[destination.pattern] = place
             yield hook_output(package, context, destination, place, by_event)
@@ -73,7 +77,7 @@ def _notes_on_running(
         patterns = [place.own(context.is_global), *place.others(context.is_global)]
         if not (loaded := [written[pattern] for pattern in patterns if pattern in written]):
             continue
-        if len(loaded) > 1:
+        if sum(written.keys().isdisjoint(each.guard_beside) for each in loaded) > 1:
             yield Note(
                 f"{target.title} also runs the copy that another agent needs, so it runs the hook twice"
             )
@@ -125,13 +129,14 @@ def hook_entry(
     hook: Hook,
     event: str,
     matcher: str | None,
+    guard: str = "",
 ) -> dict[str, Any]:
-    """One hook in a target's form."""
+    """One hook in a target's form. The `guard` is left out on Windows, where the other copy may have no shell."""
     command = hook_command(package.name, hook, context, destination, place)
     values = {
         "name": context.name,
         "event": event,
-        "command": command.posix,
+        "command": guard + command.posix,
         "windows-command": command.windows,
         "matcher": matcher,
         "seconds": hook.timeout,

@@ -239,6 +239,10 @@ class HookPlace(Place, frozen=True, kw_only=True):
     """Whether a matcher takes Claude's names for the tools."""
     exact_matchers: bool = False
     """Whether a matcher that is not for tools holds only one value."""
+    guard: str = ""
+    """Shell text that goes before the command when the hook is also written to a file in `guard-beside`.
+    It stops this copy in an agent that runs both."""
+    guard_beside: list[Pattern] = []
     rejects_reply: bool = False
     """Whether auto-sync's reply for Claude Code is an error there."""
     input_note: str | None = None

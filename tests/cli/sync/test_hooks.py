@@ -89,3 +89,21 @@ def test_the_users_hook_in_our_group_is_all_that_remains(cli, server, hook, posi
         assert commands(cli, CLAUDE) == ["mine", f": skillsync:{hook}; {{ newer\n}}"]
     cli("remove", hook)
     assert json.loads(cli.read(CLAUDE)) == {"hooks": {"UserPromptSubmit": [{"hooks": [mine]}]}}
+
+
+@pytest.mark.parametrize(
+    ("targets", "variables", "runs"),
+    [
+        ("claude,vscode", {}, True),
+        ("claude,vscode", {"COPILOT_HOOK_DIR": "hooks"}, False),
+        ("claude,vscode", {"COPILOT_HOOK_DIR": "hooks", "COPILOT_AGENT_PROMPT": "Fix it."}, True),
+        ("vscode", {"COPILOT_HOOK_DIR": "hooks"}, True),
+    ],
+)
+def test_vs_codes_hook_stops_only_where_claudes_copy_runs(cli, server, ns, targets, variables, runs):
+    server.hook(f"{ns}/check", "echo ran")
+    cli("init", "--target", targets)
+    cli("add", f"{ns}/check", "--approve")
+    [entry] = json.loads(cli.read(".github/hooks/check.json"))["hooks"]["SessionStart"]
+    said = subprocess.check_output(["sh", "-c", entry["command"]], env=cli.env | variables, text=True)
+    assert said == "ran\n" * runs

@@ -74,14 +74,19 @@ def test_a_hook_finds_its_script_and_gets_claudes_event(cli, server, ns, tmp_pat
     assert event == "" if agent == "opencode" else json.loads(event)["hook_event_name"] == "SessionStart"
 
 
-@pytest.mark.parametrize("targets", [("claude", "copilot"), ("claude", "copilot", "vscode")], ids="+".join)
-def test_a_note_says_when_copilot_runs_a_hook_twice(cli, server, ns, tmp_path, targets):
+@pytest.mark.parametrize("flags", [(), ("--local",)], ids=["shared", "personal"])
+@pytest.mark.parametrize("targets", ["claude,copilot", "claude,vscode", "claude,copilot,vscode"])
+def test_copilot_runs_a_hook_once(cli, server, ns, tmp_path, targets, flags):
     log = tmp_path / "log"
-    server.hook(f"{ns}/zebra", f"echo ran >>{log}")
-    cli("init", "--target", ",".join(targets))
-    is_noted = "runs the hook twice" in cli("add", f"{ns}/zebra", "--approve").err
-    probe("copilot", cli.project)
-    assert log.read_text() == "ran\n" * (2 if is_noted else 1)
+    events = ["SessionStart", "Stop", "UserPromptSubmit"]
+    for event in events:
+        server.hook(f"{ns}/{event.lower()}", f"echo {event} >>{log}", event=event)
+    cli.git("init")
+    cli.write({"apps/web/a.ts": ""})
+    cli("init", "--target", targets)
+    assert "runs the hook twice" not in cli("add", f"{ns}/*", "--approve", *flags).err
+    probe("copilot", cli.project, "--cwd", "apps/web")
+    assert sorted(log.read_text().split()) == events
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "opencode"])
