@@ -15,7 +15,7 @@ from skillsync_core.authoring.draft import AuthoredFiles, Draft, build_draft
 from skillsync_core.frontmatter import Document
 from skillsync_core.merge.files import FileMerge
 from skillsync_core.package import Package
-from skillsync_core.reading.ignoring import IGNORE_FILE, IgnoreRules
+from skillsync_core.reading.ignoring import IGNORE_FILE, MAY_HOLD_SECRETS, IgnoreRules
 from skillsync_schemas.errors import Conflict, NotFound, SkillsyncError
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.manifest import ENTRY_FILES, MANIFEST
@@ -92,6 +92,8 @@ def _left_out(inputs: PlanInputs, edits: Sequence[Edit], base: Package) -> dict[
             continue
         elif reason := ignoring.reason(edit.name):
             reasons[edit.path] = reason
+        elif ignoring.is_secret(edit.name):
+            reasons[edit.path] = MAY_HOLD_SECRETS
         elif edit.output.holds != "files":
             reasons[edit.path] = "this copy holds only the package's text"
         elif f"{edit.artifact.key}.mdc" in keys:

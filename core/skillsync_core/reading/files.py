@@ -12,7 +12,7 @@ from skillsync_core.authoring.draft import marks_package
 from skillsync_core.reading import git_content
 from skillsync_core.reading.gate import Gate
 from skillsync_core.reading.host import real_path
-from skillsync_core.reading.ignoring import IGNORE_FILE, IgnoreRules, ignore_rules
+from skillsync_core.reading.ignoring import IGNORE_FILE, MAY_HOLD_SECRETS, IgnoreRules, ignore_rules
 from skillsync_core.reading.places import INSTRUCTIONS
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.findings import Finding
@@ -93,6 +93,10 @@ class FolderReader(Struct):
         shown = path + "/" * os.path.isdir(place)
         if reason := rules.reason(shown):
             self.findings.append(Finding("left-out", shown, None, f"left out ({reason})"))
+            return
+        if rules.is_secret(shown):
+            fix = f"if it holds none, put !/{shown} in {IGNORE_FILE}"
+            self.findings.append(Finding(PRIVATE, shown, None, f"left out ({MAY_HOLD_SECRETS})", fix))
             return
         gate.host.watch(place)
         if not place.is_relative_to(gate.package):

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillsync_core.reading.host import Host, holds_home, real_path, repository_of
-from skillsync_core.reading.ignoring import IGNORE_FILE, is_named_below
+from skillsync_core.reading.ignoring import IGNORE_FILE, is_named_below, is_secret_name
 from skillsync_core.reading.places import AGENT_FOLDERS, DOTFILES, FOLDER_INSTRUCTIONS
 from skillsync_core.reading.plugins import plugin_root
 from skillsync_schemas.errors import Invalid
@@ -24,10 +24,10 @@ _RECORD_FOLDERS = frozenset(_RECORDS.split())
 _COLLECTIONS = ("skills", "rules", "commands", "agents")
 _JUNK = frozenset(name.lower() for name in JUNK)
 _SECRET = re.compile(
-    r"\.env.*|.*\.(?:env|pem|key|p12|pfx|kdbx|tfstate|tfvars|local\.\w+)|id_(?:rsa|dsa|ecdsa|ed25519)"
-    r"|\.(?:ssh|aws|gnupg|netrc|npmrc|pypirc|git-credentials)"
-    r"|(?:\.?credentials|secrets?|auth|oauth_creds|settings|\.?mcp)\.(?:json|toml|ya?ml)|credentials"
+    r"\.env.*|.*\.(?:env|pem|key|p12|pfx|kdbx|tfstate|tfvars|local\.\w+)|\.(?:ssh|aws|gnupg)"
+    r"|(?:secret|auth|settings|\.?mcp)\.(?:json|toml|ya?ml)"
 )
+"""Beyond `is_secret_name`: what a package may hold as its own, but may not take from around it."""
 _PRIVATE_KEY = re.compile(rb"\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)")
 
 
@@ -40,7 +40,7 @@ class Privacy(StrEnum):
 
 def has_private_name(name: str) -> bool:
     """Whether a file or folder of this name is junk, or usually holds secrets."""
-    return name.lower() in _JUNK or bool(_SECRET.fullmatch(name.lower()))
+    return name.lower() in _JUNK or is_secret_name(name) or bool(_SECRET.fullmatch(name.lower()))
 
 
 def _is_private_key(file: Path) -> bool:

@@ -9,6 +9,7 @@ from skillsync_core.authoring.dialects import activation_fields, read_rule
 from skillsync_core.authoring.draft import frontmatter_tags
 from skillsync_core.frontmatter import Document
 from skillsync_core.package import Package
+from skillsync_core.reading.ignoring import IGNORE_FILE, ignore_rules
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.formats.archive import File, Files
 from skillsync_schemas.formats.manifest import (
@@ -49,6 +50,9 @@ def with_file(package: Package, path: str, file: File) -> Package:
         check_paths([*package.files, path])
         if junk := JUNK.intersection(path.split("/")):
             raise Invalid(f"{min(junk)} is never part of a package", code="bad-path")
+        if ignore_rules(package.files.get(IGNORE_FILE, File(b"")).data).is_secret(path):
+            hint = f"if it holds none, first put !/{path} in {IGNORE_FILE}"
+            raise Invalid(f"{path} may hold secrets", hint=hint, code="bad-path")
     files = {**package.files, path: file}
     check_package_size(len(files), sum(len(each.data) for each in files.values()))
     if path == MANIFEST:
