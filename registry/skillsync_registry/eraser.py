@@ -9,6 +9,7 @@ from skillsync_registry.search.index import SearchIndex
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.erasing import finish_deletions
+from skillsync_registry.storage.set_aside import drop_republished
 from skillsync_schemas.errors import SkillsyncError
 
 RETRY_SECONDS = 15
@@ -55,4 +56,5 @@ class Eraser:
     def _clear_storage(self) -> bool:
         with self._lock:
             self._next_attempt = time.monotonic() + RETRY_SECONDS
+            drop_republished(self._database, self._blobs)
             return finish_deletions(self._database, self._blobs)

@@ -9,6 +9,7 @@ from skillsync_registry.packages.moves.moving import move
 from skillsync_registry.packages.moves.repacking import Repacked, repack
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_registry.storage.database import Database
+from skillsync_registry.storage.set_aside import drop_republished
 from skillsync_registry.storage.tables import DiscardedArchive
 from skillsync_schemas.api import Move
 from skillsync_schemas.errors import Conflict
@@ -41,6 +42,8 @@ def _store_copies(database: Database, blobs: Blobs, package: str, new_name: str)
             hint="publish the same content again to mend it, or delete that version",
             code="damaged",
         )
+
+    drop_republished(database, blobs)  # under the new name, the content has other digests
 
     def store(original: str, archive: bytes) -> str:
         with database.write() as session:

@@ -109,6 +109,26 @@ def test_versions_that_a_restore_has_lost_are_named_and_set_aside(tmp_path):
         assert server.api("GET", "/packages/team/late")["versions"][0]["digest"] == digest
 
 
+@pytest.mark.parametrize("name", ["team/late", "team/moved"])
+def test_a_deletion_leaves_no_copy_set_aside_and_spares_other_lost_versions(tmp_path, name):
+    operator = Machine(tmp_path / "operator")
+    with Server(tmp_path) as server:
+        operator("admin", "backup", tmp_path / "backup", "--data", server.data)
+        for body in ("One.\n", "Two.\n"):
+            server.skill("team/late", body)
+    for file in server.data.glob("registry.db*"):
+        file.unlink()
+    operator("admin", "restore", tmp_path / "backup", "--data", server.data)
+    published, lost = server.data.glob("set-aside/team/late/*")
+    with Server(tmp_path) as server:
+        author = Machine(tmp_path / "author", server)
+        author("publish", published, "--version", "0.1.0")
+        if name != "team/late":
+            author("move", "team/late", name, "--yes")
+        author("delete", f"{name}@0.1.0", "--reason", "A leak.", "--yes")
+        assert list(server.data.glob("set-aside/*/*/*")) == [lost]
+
+
 @pytest.mark.parametrize(
     ("origin", "status"), [("https://elsewhere.example", 403), ("null", 403), (None, 200)]
 )

@@ -12,6 +12,7 @@ from skillsync_registry.storage.blobs import Blobs, DamagedBlob, is_archive, key
 from skillsync_registry.storage.database import Database
 from skillsync_registry.storage.erasing import archives_in_use, finish_deletions
 from skillsync_registry.storage.folder import Folder
+from skillsync_registry.storage.set_aside import set_aside_name
 from skillsync_registry.storage.tables import DiscardedArchive, Proposal, ProposalEvent, Release
 from skillsync_schemas.api import VersionState
 from skillsync_schemas.errors import Invalid, TooLarge
@@ -118,15 +119,15 @@ def _unknown_archives(blobs: Blobs, orphans: Orphans) -> Iterator[tuple[str, byt
     for key in (key for key in orphans.keys if is_archive(key) and key not in orphans.discarded):
         with suppress(Invalid, TooLarge):
             package = Package.from_files(unpack(archive := blobs.store.read(key) or b""))
-            yield f"{package.name}/{package.digest.removeprefix('sha256:')[:12]}.zip", archive
+            yield set_aside_name(package.name, package.digest), archive
 
 
-def set_aside(blobs: Blobs, orphans: Orphans, folder: Path) -> list[Path]:
+def set_aside(blobs: Blobs, orphans: Orphans) -> list[Path]:
     """Copy those archives to a folder, since each may be the only copy of a version that a restore has lost."""
     files = []
     for name, archive in _unknown_archives(blobs, orphans):
-        Folder(folder).write(name, archive)
-        files.append(folder / name)
+        Folder(blobs.set_aside).write(name, archive)
+        files.append(blobs.set_aside / name)
     return files
 
 

@@ -58,6 +58,7 @@ class Blobs:
 
     def __init__(self, settings: Settings) -> None:
         self.store: Store = Folder(settings.data / "blobs")
+        self.set_aside = settings.data / "set-aside"
         if settings.storage_url:
             require_extra("s3", "obstore", "SKILLSYNC_STORAGE_URL")
             from skillsync_registry.storage.s3 import Bucket

@@ -86,14 +86,14 @@ def restore(file: BackupFile, data: Data = None, as_json: Json = False) -> None:
     if copied.damaged:
         terminal.warn(f"the archives of {', '.join(copied.damaged)} were already damaged, and are missing")
         terminal.hint(_MEND)
-    _set_aside(storage[1], find_orphans(*storage), settings.data)
+    _set_aside(storage[1], find_orphans(*storage))
 
 
-def _set_aside(blobs: "Blobs", orphans: "Orphans", data: Path) -> list[Path]:
+def _set_aside(blobs: "Blobs", orphans: "Orphans") -> list[Path]:
     """Save the archives that the database knows nothing of, and say how to publish them again."""
     from skillsync_registry.maintenance.integrity import set_aside
 
-    if files := set_aside(blobs, orphans, data / "set-aside"):
+    if files := set_aside(blobs, orphans):
         terminal.warn(
             f"set aside {count(len(files), 'archive')} that the database lacks, which may be later versions:"
         )
@@ -167,14 +167,13 @@ def gc(
     JSON: `removed`, `unused`, `set_aside`.
     """
     from skillsync_registry.maintenance.integrity import delete_orphans, find_orphans
-    from skillsync_registry.settings import load_settings
 
     storage = _storage(data)
     orphans = find_orphans(*storage)
     for key in [] if as_json else orphans.keys:
         terminal.out(key)
     is_refused = orphans.are_suspiciously_many and not force
-    saved = [] if dry_run else _set_aside(storage[1], orphans, load_settings(data).data)
+    saved = [] if dry_run else _set_aside(storage[1], orphans)
     removed = 0 if dry_run or is_refused else delete_orphans(*storage, orphans.keys)
     message = f"Removed {count(removed, 'unused file')}."
     if dry_run or is_refused:
