@@ -95,7 +95,8 @@ def test_an_update_merges_the_edits_from_every_source_and_follows_the_move(open_
         assert f"My {package.partition('/')[2]} edit." in text and text.endswith("Edition 2.\n"), path
     assert "apps/web/**/*.tsx" in machine.read(EDITS["shop/react"])
     for name in ("skillsync.toml", "skillsync.lock"):
-        assert "platform/lint" in machine.read(name) and "shop/lint" not in machine.read(name)
+        text = machine.read(name).replace('formerly = ["shop/lint"]', "")
+        assert "platform/lint" in text and "shop/lint" not in text
     assert machine.tree().keys() ^ paths == {
         "skillsync.sums/shop_lint.sum",
         "skillsync.sums/platform_lint.sum",

@@ -1,5 +1,6 @@
 """Locking the packages that come from registries, with their wildcards and channels worked out."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -69,10 +70,14 @@ def lock_registry_packages(
     for name, reason in left_out.items():
         if namespace_of(name) not in filled:
             raise reason
+    former_names: dict[str, set[str]] = defaultdict(set)
+    for package in locked:
+        former_names[package.name].update(package.formerly)
     packages = [
         each.replace(
             dependencies=dependencies[each.name, each.version, each.digest],
             registry=index.registry_of(each.name),
+            formerly=sorted(former_names[each.name] - {each.name}),
         )
         for each in chosen
     ]

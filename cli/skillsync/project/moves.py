@@ -72,7 +72,11 @@ def _settings(entry: Dependency) -> editing.Settings:
 def renamed_lock(lock: Lock, moves: Moves, project: ProjectFile) -> Lock:
     """The lock with the new names and, until `with_new_digests`, the old digests. `project` is the renamed one."""
     packages = [
-        each.replace(name=moves.get(each.name, each.name), dependencies=_renamed(each.dependencies, moves))
+        each.replace(
+            name=moves.get(each.name, each.name),
+            dependencies=_renamed(each.dependencies, moves),
+            formerly=[*each.formerly, each.name] if each.name in moves else each.formerly,
+        )
         for each in lock.packages
     ]
     added = {new: project.requirements[new] for new in moves.values() if new in project.dependencies}

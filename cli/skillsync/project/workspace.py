@@ -238,6 +238,12 @@ class Workspace:
 
     def follow_disabled_packages(self) -> None:
         """Keep a disabled package off when a colleague's update has given it a new name in the lock."""
+        own = self.personal.project
+        if moves := {
+            old: new for old, new in self.lock.moves.items() if old in own.disabled and not own.entry_for(old)
+        }:
+            self.personal.edit(editing.rename_in_lists(self.personal.data, ["disabled"], moves))
+        # The lock does not know of a move if the old name was removed, and the new one added later.
         disabled = self.personal.project.disabled
         locked = (
             {each.name for each in self.lock.packages if each.source == DEFAULT_REGISTRY}

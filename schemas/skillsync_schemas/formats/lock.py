@@ -28,7 +28,7 @@ from skillsync_schemas.names import PackageName, PackagePattern, Slug, is_wildca
 from skillsync_schemas.versions import RangeText, VersionText, is_channel, satisfies
 
 _COULD_BE_OURS = re.compile(
-    rb"\b(?:version|exclude|name|digest|dependencies|registry|git|subdir|commit)\s*=|\[(?:requires|package)|sha256:"
+    rb"\b(?:version|exclude|name|digest|dependencies|registry|git|subdir|commit|formerly)\s*=|\[(?:requires|package)|sha256:"
     rb"|(?m:^)(?>.*?\w/[\w*]).*[=,\]]|^\s*\]"
 )
 
@@ -44,6 +44,8 @@ class LockedPackage(Model, frozen=True, kw_only=True):
     git: GitUrl | None = None
     subdir: InnerPath | None = None
     commit: Commit | None = None
+    formerly: list[PackageName] = []
+    """Its earlier names in this project, so that a colleague's pull follows a move without asking the registry."""
 
     @property
     def source(self) -> Source:
@@ -130,6 +132,14 @@ class Lock(Model, frozen=True, kw_only=True):
             lines += ["", "[[package]]"]
             lines += [f"{key} = {toml_value(value)}" for key, value in values.items() if value]
         return "\n".join(lines) + "\n"
+
+    @property
+    def moves(self) -> dict[str, str]:
+        """The current name for each earlier one that no package here has."""
+        names = {package.name for package in self.packages}
+        return {
+            old: package.name for package in self.packages for old in package.formerly if old not in names
+        }
 
     def answers(self, pattern: str, required: Required) -> bool:
         """Whether it was made for this very dependency."""

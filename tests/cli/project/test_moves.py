@@ -1,5 +1,7 @@
 """A project whose package is renamed, or moves to another namespace."""
 
+import shutil
+
 import pytest
 
 from tests.support.machine import tree
@@ -40,7 +42,11 @@ def test_an_old_lock_pulls_and_update_takes_everyones_edits_to_the_new_name(serv
         machine.write({".claude/skills/notes/added.txt": "Added."})
     assert f"~ {new} 1.0.0 → 1.1.0, moved from {old} (your edit was merged)" in cli("update", old).out
     assert cli.read("skillsync.toml") == settings.format(new)
-    assert old not in cli.read("skillsync.lock")
+    assert (
+        cli.read("skillsync.lock").count(old)
+        == cli.read("skillsync.lock").count(f'formerly = ["{old}"]')
+        == 1
+    )
     assert cli.read(NEW_SKILL).endswith(BODY.replace("One", "Mine").replace("Four", "4"))
     assert "Cursor's" in cli.read(".cursor/rules/memo.mdc")
     assert cli.read(".claude/skills/memo/added.txt") == "Added."
@@ -85,7 +91,7 @@ def test_a_project_that_reaches_both_names_gets_one_copy(server, cli, other, nam
     cli("add", new)
     other("add", early, late, old)
     assert installed(cli) == installed(other) == ["early", "late", "memo"]
-    assert cli.read("skillsync.lock") == other.read("skillsync.lock")
+    assert cli.read("skillsync.lock").replace(f'formerly = ["{old}"]\n', "") == other.read("skillsync.lock")
 
 
 def test_wildcards_exclusions_and_personal_choices_follow(server, cli, names):
@@ -179,3 +185,31 @@ def test_the_name_stays_while_a_folder_package_depends_on_it(server, cli, names)
     cli.replace("ai/own/skillpack.toml", old, new)
     cli("update")
     assert NEW_SKILL in cli.tree()
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_edits_and_a_disable_follow_a_lock_that_is_pulled_offline(server, cli, other, names, is_cached):
+    old, new = names
+    quiet = old.replace("notes", "quiet")
+    for name in (old, quiet):
+        server.skill(name, BODY, "1.0.0")
+    cli("add", old, quiet)
+    share(cli, other)
+    other("disable", quiet)
+    other.replace(OLD_SKILL, "One", "Mine")
+    for before, after in ((old, f"{old}-2"), (f"{old}-2", new), (quiet, f"{quiet}-2")):
+        cli("move", before, after)
+        cli("update")
+    server.skill(new, BODY.replace("Four", "4"), "1.1.0")
+    cli("update")
+    share(cli, other)
+
+    if is_cached:
+        shutil.copytree(cli.cache, other.cache, dirs_exist_ok=True)
+    other("pull", "--offline", code=0 if is_cached else 1)
+    assert [each.name for each in (other.project / ".claude/skills").iterdir()] == [
+        "memo" if is_cached else "notes"
+    ]
+    other("pull")
+    assert [each.name for each in (other.project / ".claude/skills").iterdir()] == ["memo"]
+    assert other.read(NEW_SKILL).endswith(BODY.replace("One", "Mine").replace("Four", "4"))
