@@ -95,7 +95,7 @@ def test_each_viewer_sees_exactly_their_namespaces_and_versions(session, who):
 
     # A check's query is built once and shared between viewers, and must still follow the same rule.
     pins = {(f"{name}/demo", f"1.0.0-{state}") for name in Visibility for state in VersionState}
-    notices = find_notices(session, viewer, pins)
+    notices = find_notices(session, viewer, pins).notices
     assert {(each.package, each.version) for each in notices if each.state == "missing"} == pins - expected
 
 

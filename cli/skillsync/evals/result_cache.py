@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from skillsync.files import read_if_present, write_atomically
-from skillsync.sources.cache import RESULTS, cache_root
+from skillsync.sources.cache_folder import RESULTS, cache_root
 from skillsync_core.evals.suite import digest_of
 
 CachedModel = TypeVar("CachedModel", bound=BaseModel)

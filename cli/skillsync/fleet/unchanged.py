@@ -17,7 +17,7 @@ from skillsync.git.remote import Remote
 from skillsync.project.discovery import find_projects
 from skillsync.project.workspace import open_workspace
 from skillsync.scope import Scope
-from skillsync.sources.cache import cache_root
+from skillsync.sources.cache_folder import cache_root
 from skillsync_core.project_patterns import ProjectId
 from skillsync_schemas import __version__
 from skillsync_schemas.errors import SkillsyncError

@@ -47,6 +47,8 @@ class Notices(Generic[ARelease]):
         self.refused_sources: dict[str, Sequence[str]] = {}
         """The packages from each source that the registry does not allow."""
         self.recalled: dict[ARelease, Recall] = {}
+        self.deleted_digests: set[str] = set()
+        """Those of the packages' other versions that were deleted, which the cache may still hold."""
         self.unknown: list[Unknown] = []
         """Empty if every other pin is known to be good, or if nothing was to be asked."""
         self.moved: dict[ARelease, str] = {}
@@ -137,6 +139,8 @@ class Checker(NamedTuple):
         }
         answer = connection.impatient.json("POST", "/check", question, effect=HARMLESS)
         said = {f"{notice['package']}@{notice['version']}": notice for notice in answer["notices"]}
+        deleted = map(str, answer.get("deleted_digests", ()))
+        notices.deleted_digests |= set(deleted) - {pin.digest for pin in pins}
         hidden = []
         for pin in pins:
             notice = said.get(_label(pin), {"state": "published"})

@@ -8,21 +8,12 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from skillsync.files import read_file, remove_file, write_atomically
 from skillsync.sources.base import Pin
+from skillsync.sources.cache_folder import ARCHIVES, NOTES, RESULTS, archive_name, cache_root
 from skillsync_core.package import Package
 from skillsync_schemas import __version__
 from skillsync_schemas.errors import SkillsyncError
-
-ARCHIVES = "archives-v1"
-RESULTS = "evals-v1"
-NOTES = "notes-v1"
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("SKILLSYNC_CACHE_DIR") or user_cache_path("skillsync", appauthor=False))
 
 
 def prune(unused_days: float) -> tuple[int, int]:
@@ -58,7 +49,7 @@ class ArchiveCache:
         self._folder = cache_root() / ARCHIVES
 
     def _path(self, pin: Pin) -> Path:
-        return self._folder / f"{pin.digest.partition(':')[2]}.zip"
+        return self._folder / archive_name(pin.digest)
 
     def has(self, pin: Pin) -> bool:
         return self._path(pin).exists()

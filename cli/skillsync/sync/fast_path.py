@@ -10,6 +10,7 @@ from skillsync.policy.required_record import last_required, remember_required
 from skillsync.policy.shortfalls import limited_packages
 from skillsync.policy.usage import send_report
 from skillsync.scope import Scope
+from skillsync.sources.cache_folder import drop_archives
 from skillsync.state.stamp import Stamp, UsedRelease
 from skillsync.sync.report import Outcome, SyncReport
 
@@ -30,6 +31,7 @@ def report_from_stamp(scope: Scope, stamp: Stamp, *, offline: bool, is_pull: boo
     if notices.recalled:
         return None
     if is_pull:
+        drop_archives(notices.deleted_digests)
         remember_required(scope, notices.required)
         for use in (use for use in stamp.registries if use.name in notices.answered):
             limited = limited_packages(use.locked, stamp.shared)

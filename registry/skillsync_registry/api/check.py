@@ -154,10 +154,8 @@ class Checker:
             project = api.CheckRequest.model_validate_json(body)
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
-        notices = find_notices(session, viewer, [*project.locked.items(), *project.installed.items()])
-        answer = api.Notices(
-            notices=with_hidden_recalls(session, self._registry.blobs, notices, project.digests)
-        )
+        answer = find_notices(session, viewer, [*project.locked.items(), *project.installed.items()])
+        answer.notices = with_hidden_recalls(session, self._registry.blobs, answer.notices, project.digests)
         answer.refused_sources = [each for each in project.sources if not is_allowed(each, rules.sources)]
         if project.project and rules.by_package:
             answer.requirements = rules.of_project(

@@ -15,7 +15,7 @@ from skillsync_registry.packages.reading import releases, visible_names
 from skillsync_registry.storage.blobs import Blobs, DamagedBlob
 from skillsync_registry.storage.tables import FormerName, Listing, Release
 from skillsync_schemas import versions
-from skillsync_schemas.api import Notice, VersionState
+from skillsync_schemas.api import Notice, Notices, VersionState
 from skillsync_schemas.names import split_name
 
 MISSING = "missing"
@@ -43,21 +43,21 @@ def _states_query(shape: RuleShape, *, has_arrays: bool) -> Executable:
     return releases(shape.placeholder()).where(is_wanted).with_only_columns(*map(col, columns))
 
 
-def find_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str, str]]) -> list[Notice]:
+def find_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str, str]]) -> Notices:
     """What a project that has these versions should be told. One with an old name is also told the current one."""
-    found = _state_notices(session, viewer, pins)
+    found, deleted = _state_notices(session, viewer, pins)
     moves = moves_among(session, viewer, (notice.package for notice in found if notice.state == MISSING))
     if not moves:
-        return found
+        return Notices(notices=found, deleted_digests=deleted)
     moved = [(package, version) for package, version in pins if package in moves]
-    current = _state_notices(session, viewer, [(moves[package], version) for package, version in moved])
+    current, more = _state_notices(session, viewer, [(moves[package], version) for package, version in moved])
     by_pin = {(notice.package, notice.version): notice for notice in current}
     found = [notice for notice in found if notice.package not in moves]
     for package, version in moved:
         new = moves[package]
         notice = by_pin.get((new, version)) or Notice(package=new, version=version, state=MOVED)
         found.append(notice.model_copy(update={"package": package, "moved_to": new}))
-    return found
+    return Notices(notices=found, deleted_digests=deleted + more)
 
 
 def with_hidden_recalls(
@@ -98,14 +98,32 @@ def with_hidden_recalls(
 
 def _digests_of(blobs: Blobs, release: Release, name: str) -> set[str]:
     """The digests that a release may have in a lock that has this name for its package."""
-    digests = {release.digest, *(release.outline or {}).get("former_digests", ())}
+    digests = _recorded_digests(release)
     if name != release.package and release.archive_digest:
         with suppress(DamagedBlob):
             digests.add(digests_under(blobs, release.archive_digest, name).digest)
     return digests
 
 
-def _state_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str, str]]) -> list[Notice]:
+def _recorded_digests(release: Release) -> set[str]:
+    return {release.digest, *(release.outline or {}).get("former_digests", ())}
+
+
+def _deleted_digests(session: Session, pins: Collection[tuple[str, str]]) -> list[str]:
+    """The digests of these deleted versions, under each name that their packages have had."""
+    if not pins:
+        return []
+    query = select(Release).where(
+        col(Release.package).in_({package for package, _ in pins}), Release.state == VersionState.DELETED
+    )
+    deleted = (release for release in session.exec(query) if (release.package, release.version) in pins)
+    return sorted({digest for release in deleted for digest in _recorded_digests(release)})
+
+
+def _state_notices(
+    session: Session, viewer: Viewer, pins: Collection[tuple[str, str]]
+) -> tuple[list[Notice], list[str]]:
+    """The notices for these pins, and the digests of their packages' deleted versions."""
     parameters = rule_parameters(viewer) | {"packages": list({package for package, _ in pins})}
     connection = session.connection()
     query = _states_query(RuleShape.of(viewer), has_arrays=connection.dialect.name == "postgresql")
@@ -132,4 +150,5 @@ def _state_notices(session: Session, viewer: Viewer, pins: Collection[tuple[str,
     visible = visible_names(session, viewer, (notice.successor for notice in found))
     for notice in found:
         notice.successor = notice.successor if notice.successor in visible else None
-    return found
+    deleted = {pin for pin, (state, *_) in known.items() if state == VersionState.DELETED}
+    return found, _deleted_digests(session, deleted)

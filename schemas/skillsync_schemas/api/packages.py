@@ -197,6 +197,9 @@ class Notice(Body):
 
 class Notices(Body):
     notices: list[Notice]
+    deleted_digests: list[str] = Field(
+        default=[], description="Those of every deleted version of these packages, which a cache should drop."
+    )
     requirements: list[CheckedRequirement] = []
     refused_sources: list[str] = Field(default=[], description="Those of the sources that are not allowed.")
     requirements_complete: bool = Field(

@@ -100,3 +100,23 @@ def test_the_hint_leads_off_a_pin_or_channel_that_is_gone(cli, server, ns, wante
     delete(cli, f"{package}@2.0.0")
     follow_hint(cli, cli("pull", code=1))
     assert "Earlier." in cli.read(SKILL)
+
+
+@pytest.mark.parametrize("flags", [(), ("--relock",)], ids=["nothing to do", "full sync"])
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_version_that_was_updated_from_leaves_the_cache(cli, server, ns, flags, is_moved):
+    name = f"{ns}/demo"
+    server.skill(name, "The key is zanzibar.")
+    cli("add", name)
+    server.skill(name, "Mended.", "0.1.1")
+    if is_moved:
+        cli("move", name, name := f"{ns}/memo")
+    cli("update")
+    cli("pull")
+    assert traces(cli.home.parent, "zanzibar")
+    delete(cli, f"{name}@0.1.0")
+
+    cli("pull", *flags)
+
+    assert traces(cli.home.parent, "zanzibar") == set()
+    assert len(tree(cli.cache / "archives-v1")) == 1

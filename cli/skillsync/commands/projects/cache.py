@@ -6,7 +6,8 @@ import typer
 
 from skillsync.commands.options import Json
 from skillsync.output import terminal
-from skillsync.sources.cache import cache_root, prune
+from skillsync.sources.cache import prune
+from skillsync.sources.cache_folder import cache_root
 from skillsync_schemas.text import count
 
 cache = typer.Typer(help="Manage this machine's package cache.", no_args_is_help=True)

@@ -6,6 +6,7 @@ from skillsync.policy.shortfalls import limited_packages
 from skillsync.policy.usage import send_report
 from skillsync.project.listing import list_packages, shared_packages
 from skillsync.project.rebuilding import keep_project_file
+from skillsync.sources.cache_folder import drop_archives
 from skillsync.state.drafts import DraftFolder
 from skillsync.sync.apply.personal_copies import renew_personal_copies
 from skillsync.sync.apply.stamping import leave_stamp
@@ -28,6 +29,7 @@ def finish(inputs: PlanInputs, plan: Plan) -> list[str]:
                 f"your drafts for {pin.name} are dropped, and saved in {workspace.scope.show(backup)}"
             )
         workspace.store.forget(pin)  # so that no other checkout installs it offline
+    drop_archives(inputs.notices.deleted_digests)
     for package in inputs.wanted:
         if package.pin.folder and not package.error:
             workspace.store.keep(package.pin)
