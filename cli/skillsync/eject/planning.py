@@ -13,6 +13,7 @@ from skillsync.sync.apply.checksums import plan_removal
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.installed.blanks import with_committed_blanks
 from skillsync.sync.installed.committed import repository_files
+from skillsync.sync.installed.own_copies import with_backups
 from skillsync.sync.plan.model import Change, Plan
 from skillsync.sync.render.layout import IGNORE_FILES
 from skillsync_core.supplied import SUPPLIED
@@ -36,6 +37,7 @@ def plan_eject(inputs: PlanInputs, *, remove: bool) -> tuple[Plan, EjectReport]:
         change = _removal(inputs, artifact) if goes else None
         changes += [change] if change else []
         staying += [] if change and change.is_removal else [artifact]
+    changes = with_backups(changes, inputs.receipt.adopted)
     changes += filter(None, [plan_removal(scope, inputs.disk)])
     released = list(filter(_is_marked, staying))
     for artifact in (*released, *(change.artifact for change in changes)):

@@ -190,6 +190,8 @@ class Receipt(Record, frozen=True, kw_only=True):
     artifacts: list[Artifact] = field(default_factory=list, name="units")
     leftovers: list[Artifact] = []
     """What was written and is not planned for now: edited files that stayed, and the copies in another profile."""
+    adopted: list[Place] = []
+    """Where the user had an identical copy of their own, which is saved before it is first changed or removed."""
     folders: list[str] = []
     """Those that we made, to remove when they are empty."""
     blanks: dict[str, dict[str, str]] = {}

@@ -1,5 +1,6 @@
 """The planning step: the plan of the packages, checked against what can be written, and what goes with it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from skillsync.files import is_respelling
@@ -9,6 +10,7 @@ from skillsync.state.receipt import Artifact, Place, Receipt
 from skillsync.sync.apply.checksums import plan_checksums
 from skillsync.sync.inputs import PlanInputs
 from skillsync.sync.installed.blanks import with_committed_blanks
+from skillsync.sync.installed.own_copies import newly_adopted, with_backups
 from skillsync.sync.plan.model import Change, Plan, PlanOptions
 from skillsync.sync.plan.project import plan
 from skillsync.sync.recalls import explain_recall
@@ -46,6 +48,7 @@ def _obstacles(inputs: PlanInputs, planned: Plan) -> Iterator[tuple[Place, Skill
 def completed(inputs: PlanInputs, planned: Plan) -> Plan:
     """The plan with the changes that belong to no package's version, and with the reason for each recall."""
     workspace = inputs.workspace
+    planned = _keeping_own_copies(inputs, planned)
     receipt = planned.receipt
     changes = [*planned.changes, *_replaced_files(inputs, receipt)]
     outcomes = {outcome.package: outcome for outcome in planned.outcomes}
@@ -76,6 +79,27 @@ def completed(inputs: PlanInputs, planned: Plan) -> Plan:
         places=places, written_in=state_folder_identity(workspace.scope) if places else ""
     )
     return Plan([outcomes[name] for name in sorted(outcomes)], changes, receipt, planned.incoming, warnings)
+
+
+def _keeping_own_copies(inputs: PlanInputs, planned: Plan) -> Plan:
+    """The plan that reports and records each copy of the user's that it adopts, and saves each that it changes."""
+    workspace, receipt = inputs.workspace, planned.receipt
+    found = newly_adopted(workspace.history, inputs.disk, inputs.receipt, receipt)
+    earlier = {place for place in receipt.adopted if inputs.state[1].found.get(place)}
+    changes = with_backups(planned.changes, earlier)
+    saved = {change.artifact.place for change in changes if change.needs_backup}
+    notes = defaultdict(list)
+    for artifact in (artifact for artifact in found if artifact.place not in saved):
+        path = workspace.scope.show(artifact.key)
+        notes[artifact.pin.name].append(
+            f"{path} already had the same content, and skillsync manages that copy now"
+        )
+    outcomes = [
+        outcome._replace(notes=[*outcome.notes, *notes[outcome.package]]) if outcome.written else outcome
+        for outcome in planned.outcomes
+    ]
+    adopted = sorted({*earlier, *(artifact.place for artifact in found)} - saved)
+    return planned.replace(outcomes=outcomes, changes=changes, receipt=receipt.replace(adopted=adopted))
 
 
 def _replaced_files(inputs: PlanInputs, receipt: Receipt) -> Iterator[Change]:
