@@ -293,21 +293,25 @@ class _Upload(NamedTuple):
     options: PublishOptions
 
 
-def _prepare(client: RegistryClient, candidate: LocalPackage, common: PublishOptions) -> _Upload:
-    """Check and pack a package. One that holds a credential is refused, unless a reviewer is to see it."""
+def _prepare(
+    client: RegistryClient, candidate: LocalPackage, common: PublishOptions, *, false_alarm: bool
+) -> _Upload:
+    """Check and pack a package. One that holds a credential is refused, unless the user calls it a false alarm."""
     draft = candidate.load()
     if draft.package.name != candidate.result.package:
         raise Invalid("it changed while it was being published", hint="run the command again")
     candidate.result.note(lint(draft))
-    is_for_reviewer = common.propose and not common.dry_run  # a dry run sends the files too
+    is_for_reviewer = false_alarm and not common.dry_run  # a dry run sends the files too
     if not is_for_reviewer and (found := withholding.new_credentials(client, draft.package)):
         found = list(map(draft.in_authored_files, found))
         candidate.result.note(found)
-        raise withholding.refusal(found, is_proposal=common.propose)
+        raise withholding.refusal(found, is_dry_run=common.dry_run)
     return _Upload(draft, pack(draft.package.files), _options_for(client, candidate, draft, common))
 
 
-def publish_all(client: RegistryClient, candidates: Sequence[LocalPackage], options: PublishOptions) -> None:
+def publish_all(
+    client: RegistryClient, candidates: Sequence[LocalPackage], options: PublishOptions, *, false_alarm: bool
+) -> None:
     """Upload the packages, dependencies first, and fill in each one's result."""
     refuse_credentials(options.notes, "the release notes")
     done: dict[str, str] = {}
@@ -317,7 +321,7 @@ def publish_all(client: RegistryClient, candidates: Sequence[LocalPackage], opti
 
     def prepare(candidate: LocalPackage) -> _Upload | SkillsyncError | OSError:
         try:
-            return fatal or _prepare(client, candidate, options)
+            return fatal or _prepare(client, candidate, options, false_alarm=false_alarm)
         except (SkillsyncError, OSError) as error:
             return error
 

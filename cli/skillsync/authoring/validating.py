@@ -43,7 +43,7 @@ def validate_packages(
         result.note_scan(list(map(draft.in_authored_files, scan(draft.package))))
         if result.error:
             result.hint = (
-                "fix it; if it is a false alarm, `skillsync publish --propose` sends it to a reviewer"
+                "fix it; if it is harmless, `skillsync publish --false-alarm` sends it to a reviewer"
             )
         result.status = PublishStatus.FAILED if result.error else PublishStatus.VALID
     results = [candidate.result for candidate in candidates]

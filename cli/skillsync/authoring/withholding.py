@@ -36,13 +36,13 @@ def new_credentials(client: RegistryClient | None, package: Package) -> list[Fin
     return found
 
 
-def refusal(credentials: Sequence[Finding], *, is_proposal: bool) -> Invalid:
+def refusal(credentials: Sequence[Finding], *, is_dry_run: bool) -> Invalid:
     """The error for a package that is not uploaded because of these findings."""
     files = ", ".join(dict.fromkeys(finding.file for finding in credentials))
-    way_on = "run it without --dry-run to send it" if is_proposal else "--propose sends it"
+    way_on = "--false-alarm" + " without --dry-run" * is_dry_run
     return Invalid(
         f"it was not uploaded, because the scanner found a credential in {files}",
-        hint=f"take it out and try again; if it is a false alarm, {way_on} to a reviewer",
+        hint=f"take it out and try again; if it is not a real one, {way_on} sends it to a reviewer",
         code="scanner",
     )
 

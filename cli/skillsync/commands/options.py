@@ -26,6 +26,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Global = Annotated[bool, typer.Option("--global", "-g", help="Use your own agent folders, not a project's.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Use only this machine's cache.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+FalseAlarm = Annotated[
+    bool,
+    typer.Option("--false-alarm", help="Upload what only looks like a credential, for a reviewer to clear."),
+]
 Propose = Annotated[bool, typer.Option("--propose", help="Send for review. Read access is enough.")]
 Recursive = Annotated[
     bool, typer.Option("--recursive", "-r", help="Run in every project in or below this folder.")

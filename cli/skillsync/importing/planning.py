@@ -99,7 +99,7 @@ class ImportPlan:
             if group.status != GroupStatus.UNCHANGED:
                 group.keep(copy)
 
-    def publish(self, client: RegistryClient, *, propose: bool) -> list[PublishResult]:
+    def publish(self, client: RegistryClient, *, propose: bool, false_alarm: bool) -> list[PublishResult]:
         """Upload the kept copies. Returns a result for every copy, so that none is passed over in silence."""
         uploads = self.uploads
         for copy in uploads:
@@ -119,7 +119,8 @@ class ImportPlan:
                 upstream.digest = copy.candidate.digest
             elif copy.name not in self.index:
                 copy.candidate.upstream = origins.checkout_upstream(copy)
-        publish_all(client, [copy.candidate for copy in uploads], PublishOptions(propose=propose))
+        candidates = [copy.candidate for copy in uploads]
+        publish_all(client, candidates, PublishOptions(propose=propose), false_alarm=false_alarm)
         return [
             *self.refused,
             *self.personal,

@@ -49,4 +49,5 @@ class RefreshOptions:
     uses_drafts: bool = False
     open_draft: Opener | None = None
     propose: bool = False
+    false_alarm: bool = False
     dry_run: bool = False

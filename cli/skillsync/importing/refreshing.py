@@ -37,9 +37,8 @@ def refresh(client: RegistryClient, options: RefreshOptions) -> list[RefreshResu
         repositories = Repositories(options.namespace, user, options.addresses, cleanup)
         refreshes = [_PackageRefresh(each, options, repositories, store) for each in packages]
         uploads = [upload for each in refreshes if (upload := each.prepare())]
-        publish_all(
-            client, uploads, PublishOptions(propose=options.propose, dry_run=options.dry_run, restores=True)
-        )
+        common = PublishOptions(propose=options.propose, dry_run=options.dry_run, restores=True)
+        publish_all(client, uploads, common, false_alarm=options.false_alarm)
     for each in refreshes:
         each.finish()
     return [each.result for each in refreshes]

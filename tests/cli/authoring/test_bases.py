@@ -89,7 +89,10 @@ def test_a_refresh_never_drops_what_was_published_while_it_fetched(cli, other, s
         from skillsync.importing import refreshing
 
         upload = refreshing.publish_all
-        refreshing.publish_all = lambda *given: (server.skill(f"{ns}/demo", "Patched.\n"), upload(*given))
+        refreshing.publish_all = lambda *given, **named: (
+            server.skill(f"{ns}/demo", "Patched.\n"),
+            upload(*given, **named),
+        )
 
     refresh = ("import", "--refresh", "--namespace", ns, "--yes")
     assert "again, which merges" in other(*refresh, before=publish_meanwhile, code=1).err

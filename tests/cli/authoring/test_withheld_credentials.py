@@ -24,21 +24,21 @@ def outcomes(result):
     return [(each["status"], each["code"]) for each in result.json["results"]]
 
 
-def test_only_propose_uploads_it_and_an_approved_one_passes(cli, server, ns, uploads):
+def test_only_a_false_alarm_is_uploaded_and_an_approved_one_passes(cli, server, ns, uploads):
     def publish(*flags, code):
         return outcomes(cli("publish", "demo", "-n", ns, "--json", *flags, code=code))
 
     cli.write({"demo/SKILL.md": skill_text("demo"), "demo/notes.md": f"Use {KEY}\n"})
-    for flags in ([], ["--dry-run"], ["--dry-run", "--propose"]):
+    for flags in ([], ["--dry-run"], ["--propose"], ["--dry-run", "--false-alarm"]):
         assert publish(*flags, code=1) == [("failed", "scanner")]
     said = cli("publish", "demo", "-n", ns, code=1).err
     assert "demo/notes.md:1" in said
-    assert "--propose sends it to a reviewer" in said
+    assert "--false-alarm sends it to a reviewer" in said
     assert uploads() == 0
 
-    _, author = server.user(publisher=server.api("POST", "/namespaces", name=ns)["name"])
+    _, author = server.user(reader=server.api("POST", "/namespaces", name=ns)["name"])
     as_author = {"SKILLSYNC_TOKEN": author}
-    proposed = cli("publish", "demo", "-n", ns, "--propose", "--json", code=1, env=as_author)
+    proposed = cli("publish", "demo", "-n", ns, "--propose", "--false-alarm", "--json", code=1, env=as_author)
     assert outcomes(proposed) == [("pending", "scanner")]
     cli.write({"demo/SKILL.md": skill_text("demo", "Second.\n")})
     assert publish(code=1) == [("failed", "scanner")]
@@ -68,10 +68,16 @@ def test_import_withholds_it_from_a_repository_and_from_a_refresh(cli, other, ns
     assert "it would not be uploaded" in cli("import", address, "-n", ns, "--dry-run").err
     imported = cli("import", address, "-n", ns, "--yes", "--json", code=1)
     assert sorted(outcomes(imported)) == [("failed", "scanner"), ("published", None)]
+    leaky = ("import", address, "-n", ns, "--yes", "--json", "--only", "leaky")
+    assert outcomes(cli(*leaky, "--propose", code=1)) == [("failed", "scanner")]
 
     other.write({"clean/SKILL.md": skill_text("clean", OTHER_KEY)})
     other.commit()
-    for flags in (["--dry-run"], []):
+    for flags in (["--dry-run"], [], ["--propose"]):
         refreshed = cli("import", address, "--refresh", "-n", ns, "--json", *flags, code=1)
         assert outcomes(refreshed) == [("failed", "scanner")]
     assert uploads() == 1
+
+    assert outcomes(cli(*leaky, "--false-alarm", code=1)) == [("pending", "scanner")]
+    refreshed = cli("import", address, "--refresh", "-n", ns, "--json", "--false-alarm", code=1)
+    assert ("pending", "scanner") in outcomes(refreshed)

@@ -119,8 +119,8 @@ def test_numbers_around_proposals(server, team):
 
 def test_approving_out_of_order_keeps_the_highest_as_latest_and_dependencies_first(server, team):
     ns, author, reviewer = team
-    for version in ("1.0.0", "2.0.0"):
-        server.skill(f"{ns}/base", version, version, by=author)
+    for version, text in (("1.0.0", "One.\n"), ("2.0.0", "One.\nTwo.\n")):
+        server.skill(f"{ns}/base", text, version, by=author)
     server.skill(f"{ns}/top", needs={"base": "*"}, by=author)
     assert act(server, reviewer, f"{ns}/top@0.1.0", "approve").json()["code"] == "missing-dependency"
     assert {
@@ -135,7 +135,7 @@ def test_a_credential_stops_a_publish_until_it_is_cleared_once(cli, server, ns):
         cli.write({"demo/SKILL.md": text})
         return cli("publish", "demo", "-n", ns, "--json", *flags, code=code).json["results"][0]
 
-    stopped = publish(f"Use this.\n{TOKEN}\n", 1, "--propose")
+    stopped = publish(f"Use this.\n{TOKEN}\n", 1, "--false-alarm")
     assert (stopped["status"], stopped["findings"][-1]["line"], TOKEN in str(stopped)) == (
         "pending",
         2,

@@ -98,6 +98,7 @@ def publish(
     ] = None,
     notes: Annotated[str, typer.Option("--notes", "-m", help="Release notes.", show_default=False)] = "",
     propose: Propose = False,
+    false_alarm: options.FalseAlarm = False,
     revise: Annotated[
         int | None,
         typer.Option(
@@ -160,9 +161,8 @@ def publish(
         "--bump": bump,
         "--notes": notes,
     }
-    flags = [word for flag, value in given.items() if value for word in (flag, str(value))] + [
-        "--propose"
-    ] * propose
+    flags = [word for flag, value in given.items() if value for word in (flag, str(value))]
+    flags += ["--propose"] * propose + ["--false-alarm"] * false_alarm
     for candidate in (each for each in candidates if each.location):
         command = shlex.join(["skillsync", "publish", candidate.result.path, *flags])
         merging = f"{command} --merge" + f" --base {base}" * bool(base)
@@ -178,7 +178,7 @@ def publish(
                 terminal.say(("green", "merged:"), f" {file.as_posix()}")
             if merged and candidate.git_source():
                 terminal.hint("commit the merged files, or the next publish from git will lack those changes")
-    publish_all(client, candidates, chosen)
+    publish_all(client, candidates, chosen, false_alarm=false_alarm)
     warn_of_earlier_proposals(client, edited)
     _finish([candidate.result for candidate in candidates], as_json, dry_run=dry_run)
     if proposals := [each.result.proposal for each in candidates if each.result.proposal and not as_json]:

@@ -72,6 +72,7 @@ def import_(
         bool, typer.Option("--manage", help="Then replace the files with the packages, keeping a backup.")
     ] = False,
     propose: Propose = False,
+    false_alarm: options.FalseAlarm = False,
     ref: Annotated[str | None, typer.Option(help="A git source's branch, tag or commit.")] = None,
     subdir: Annotated[
         str, typer.Option(help="Look only in this folder of a git source.", show_default=False)
@@ -125,6 +126,7 @@ def import_(
             writes_drafts=resolve,
             uses_drafts=resume,
             propose=propose,
+            false_alarm=false_alarm,
             dry_run=dry_run,
         )
         connected = options.connect(registry, is_global=is_global)
@@ -169,7 +171,7 @@ def import_(
         results = plan.refused
         report = None
         if client and yes and not dry_run:
-            results = plan.publish(client, propose=propose)
+            results = plan.publish(client, propose=propose, false_alarm=false_alarm)
         elif not asking:
             terminal.hint(how_to_publish(plan, has_registry=bool(client), yes=yes, dry_run=dry_run))
         show_outcome(plan.groups, results, as_json=as_json)
@@ -251,7 +253,7 @@ def _warn_of_credentials(plan: ImportPlan, client: RegistryClient | None) -> Non
         draft = copy.candidate.load()
         for finding in new_credentials(client, draft.package):
             place = located(draft.in_authored_files(finding), copy.label)
-            terminal.warn(f"{place} (without --propose, it would not be uploaded)")
+            terminal.warn(f"{place} (without --false-alarm, it would not be uploaded)")
 
 
 def _client_if_any(registry: str | None, is_global: bool, *, required: bool) -> RegistryClient | None:
