@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 ARCHIVES = "archives-v1"
 RESULTS = "evals-v1"
 NOTES = "notes-v1"
 
 
 def cache_root() -> Path:
+    from platformdirs import user_cache_path  # a pull with nothing to do may never need it
+
     return Path(os.environ.get("SKILLSYNC_CACHE_DIR") or user_cache_path("skillsync", appauthor=False))
 
 
