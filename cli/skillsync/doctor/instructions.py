@@ -21,6 +21,7 @@ def check_instructions(
     if not scope.is_global:
         for folder in ("", *subfolders):
             yield from _hidden_fallback(rule, scope, shared, folder)
+        yield from _hidden_by_first_file(rule, scope, shared)
     for item in shared:
         if rule.overridden_by and item.file.with_name(rule.overridden_by).is_file():
             override = item.path.removesuffix(item.file.name) + rule.overridden_by
@@ -28,6 +29,19 @@ def check_instructions(
             yield Diagnosis(ProblemKind.HIDDEN, f"{override} replaces {item.path}", fix)
         elif not item.is_personal:
             yield from _past_budget(rule, item, shared)
+
+
+def _hidden_by_first_file(rule: RulePlace, scope: Scope, shared: Sequence[Item]) -> Iterator[Diagnosis]:
+    """Find text in the usual file that is missing from the one which the agent reads in its place."""
+    first = next((path for path in rule.reads_first if (scope.root / path).is_file()), None)
+    usual = next((item for item in shared if item.file == scope.root / rule.path), None)
+    if first and usual:
+        read = one_line((scope.root / first).read_text("utf-8-sig", "replace"))
+        if any(
+            one_line(text) not in read for text in (_owners_text(usual.file), *sections_of(usual).values())
+        ):
+            fix = f"move your own text from {first} into {usual.path}, and delete {first}"
+            yield Diagnosis(ProblemKind.HIDDEN, f"{first} replaces {usual.path}", fix)
 
 
 def _hidden_fallback(

@@ -63,7 +63,8 @@ def gather_inputs(workspace: Workspace, options: SyncOptions) -> PlanInputs:
     """Fetch and render what the lock wants, and find out what is installed. The project is not changed."""
     workspace.require_targets()
     selection = select_packages(workspace)
-    renderer = Renderer(workspace, selection.source_keys)
+    replaced = {key for keys in options.replacing.values() for key in keys}
+    renderer = Renderer(workspace, selection.source_keys, replaced)
     disk = Disk(workspace.scope)
     saved, places = load_trusted_receipt(workspace, selection.source_keys)
 

@@ -145,8 +145,8 @@ def install_patterns(targets: Iterable[Target]) -> list[str]:
         places = (target.skill, target.rule, target.agent, target.command, target.hook, target.mcp)
         for place in filter(None, places):
             patterns += filter(None, (place.path, place.personal, place.off.path if place.off else None))
-        if target.rule and target.rule.root:
-            patterns.append(target.rule.root)
+        if target.rule:
+            patterns += filter(None, (target.rule.root, *target.rule.reads_first))
         if target.skill:  # a skill may also go where the agent only reads, and its files beside a Cursor rule
             patterns += [*target.skill.reads, target.skill.path.removesuffix(".mdc")]
     return list(dict.fromkeys(patterns))

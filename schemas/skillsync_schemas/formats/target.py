@@ -163,6 +163,9 @@ class RulePlace(TextPlace, frozen=True, kw_only=True):
     """The advice for a file that is longer."""
     overridden_by: str | None = None
     """The name of a file that, beside a shared one, is read in its place."""
+    reads_first: list[Pattern] = []
+    """The files of a project that come before `path`, for an agent that reads only one. The first that exists gets
+    the rules too."""
     import_line: str | None = None
     """How a shared file includes the `fallback`, with `{path}` for where that is."""
     imports_in_rules: bool = False

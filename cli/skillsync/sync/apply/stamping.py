@@ -16,6 +16,7 @@ from skillsync.sync.plan.model import Plan
 from skillsync.sync.render.layout import GITIGNORE
 from skillsync.sync.render.prettier import PRETTIER_SIGNS
 from skillsync.sync.reporting import markers_after
+from skillsync_core.adapters.catalog import targets_of
 from skillsync_schemas.formats.sources import Registry
 
 
@@ -67,6 +68,8 @@ def leave_stamp(inputs: PlanInputs, plan: Plan) -> None:
     watched += [scope.state / name for name in (RECEIPT, journal.PREPARED, journal.COMMITTED)]
     watched += [scope.locate(path) for package in receipt.packages.values() for path in package.paths]
     watched += [scope.root / folder / GITIGNORE for folder in folders_of(receipt)]
+    rules = (target.rule for target in targets_of(workspace.project).values() if target.rule)
+    watched += [scope.root / path for rule in rules for path in rule.reads_first]
     if workspace.project.stats:
         watched.append(consent_file())
     if repository := scope.repository:

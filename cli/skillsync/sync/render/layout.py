@@ -3,7 +3,7 @@
 import hashlib
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from skillsync.state.receipt import (
     Audience,
     PackagePin,
 )
+from skillsync.sync.render.first_files import FirstFile, first_files
 from skillsync.sync.render.prettier import PRETTIERIGNORE, uses_prettier
 from skillsync_core import adapters
 from skillsync_core.adapters.base import SHARED_SKILLS, WHOLE, Context, Output
@@ -38,7 +39,14 @@ class NeedsNewerSkillsync(SkillsyncError):
 class Layout:
     """Which files a package gets in one project, and where they go."""
 
-    def __init__(self, workspace: Workspace, source_keys: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        source_keys: Mapping[str, str] | None = None,
+        leaving: Collection[str] = (),
+    ) -> None:
+        self._workspace = workspace
+        self._leaving = leaving
         self._scope = workspace.scope
         self._project = workspace.project
         self._with_own_targets = workspace.with_own_targets
@@ -116,6 +124,26 @@ class Layout:
             result[output.path] = output
         return list(result.values())
 
+    @cached_property
+    def _first_files(self) -> dict[str, FirstFile]:
+        return first_files(self._workspace, self._sources, self._leaving)
+
+    def _with_first_files(
+        self, pin: PackagePin, outputs: list[Output], notes: list[str]
+    ) -> tuple[list[Output], list[str]]:
+        """The outputs and notes, with a rule's section also in each file that hides its usual one from an agent."""
+        by_path = {output.path: output for output in outputs}
+        for target in chosen_targets(self._project, pin.placement) if self._first_files else ():
+            first = self._first_files.get(target.title)
+            if first and target.rule and (section := by_path.get(target.rule.path)):
+                hidden = f"{target.title} reads {first.path} in place of {section.path}"
+                if first.obstacle:
+                    notes = [*notes, f"{hidden}, and does not get the rule there because {first.obstacle}"]
+                else:
+                    by_path.setdefault(first.path, section.replace(path=first.path))
+                    notes = [*notes, f"{hidden}, so the rule is in both"]
+        return list(by_path.values()), notes
+
     def _is_written(self, place: Path, outputs: Iterable[Output]) -> bool:
         """Whether links make a place that of one of the outputs."""
         return place.parent.exists() and _real(place) in {
@@ -152,7 +180,7 @@ class Layout:
                     "add it with --global instead"
                 )
             return [], personal, notes
-        shared, notes = render(self._project)
+        shared, notes = self._with_first_files(pin, *render(self._project))
         if self._with_own_targets.targets == self._project.targets:
             return shared, [], notes
         if self._project.has_single_copies:  # the team's files may already reach the user's own targets
@@ -202,6 +230,7 @@ class Layout:
             self._project.gitignore,
             self._project.copies,
             self._uses_prettier,
+            self._first_files,
             targets,
             self._scope.homes,
         )

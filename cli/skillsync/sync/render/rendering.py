@@ -6,7 +6,7 @@ the generated ones stay in memory, which bounds it for hundreds of packages.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from skillsync.project.workspace import Workspace
@@ -43,11 +43,17 @@ class RenderedPackage(Value, frozen=True):
 class Renderer:
     """Renders packages for one project's targets, and remembers the results."""
 
-    def __init__(self, workspace: Workspace, source_keys: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        source_keys: Mapping[str, str] | None = None,
+        leaving: Collection[str] = (),
+    ) -> None:
+        """`leaving` has the keys of the user's files that this sync takes away."""
         self._scope = workspace.scope
         self._project = workspace.project
         self._store = workspace.store
-        self.layout = Layout(workspace, source_keys)
+        self.layout = Layout(workspace, source_keys, leaving)
         self._rendered: dict[PackagePin, RenderedPackage] = {}
         self.generated: dict[str, bytes] = {}
         """By fingerprint: the files that an adapter made, to keep as merge bases."""
