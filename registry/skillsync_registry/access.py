@@ -45,6 +45,8 @@ class Viewer:
     expires_at: datetime | None = None
     suspended_at: datetime | None = None
     """When the token stops working, unless its user goes through single sign-on again."""
+    token_chain: Sequence[int] = ()
+    """The ids of the ancestors of the API token in use, and then its own."""
 
     def is_valid_at(self, moment: datetime) -> bool:
         """Whether the token is neither expired nor suspended at that moment."""

@@ -45,10 +45,12 @@ class AccountRoutes(RouteGroup):
         )
         return self._ask(api.IssuedToken, "POST", "/tokens", effect, new)
 
-    def revoke_token(self, number: int) -> None:
-        self._send(
-            "DELETE", f"/tokens/{number}", once("`skillsync token list` shows the tokens that are left")
-        )
+    def created_tokens(self, number: int) -> api.Tokens:
+        return self._ask(api.Tokens, "GET", f"/tokens/{number}/created", HARMLESS)
+
+    def revoke_token(self, number: int, *, keep_created: bool) -> None:
+        effect = once("`skillsync token list` shows the tokens that are left")
+        self._send("DELETE", f"/tokens/{number}", effect, keep_created=keep_created or None)
 
     def revoke_own_token(self) -> None:
         """Revoke the token that this connection sends."""

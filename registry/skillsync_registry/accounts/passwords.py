@@ -92,7 +92,15 @@ def invite(session: Session, viewer: Viewer, name: str) -> str:
         raise Forbidden("a scoped token cannot make a link, which gives all of a user's rights", code="scope")
     _revoke(session, name, Purpose.LINK)
     audit.record(session, viewer, "user.invite", name)
-    return f"/-/welcome/{tokens.issue(session, name, Purpose.LINK, expires_at=now() + LINK_LIFETIME)}"
+    link = tokens.issue(
+        session,
+        name,
+        Purpose.LINK,
+        name="sign-in link",
+        ancestors=viewer.token_chain,
+        expires_at=now() + LINK_LIFETIME,
+    )
+    return f"/-/welcome/{link}"
 
 
 def has_open_invitation(session: Session, name: str) -> bool:

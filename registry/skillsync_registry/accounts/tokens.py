@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, get_args
@@ -11,13 +12,13 @@ from sqlalchemy import select as core_select
 from sqlmodel import Session, and_, col, or_, select
 
 from skillsync_registry import audit, changes
-from skillsync_registry.access import ROLES, SERVER, Viewer, require_admin, visible_namespaces
+from skillsync_registry.access import ROLES, SERVER, SIGN_IN, Viewer, require_admin, visible_namespaces
 from skillsync_registry.accounts.users import get_user
 from skillsync_registry.changes import ChangeKind
 from skillsync_registry.settings import Settings
 from skillsync_registry.storage.tables import Member, Token, User, now
 from skillsync_schemas.api import MAX_INTEGER, Action, IssuedToken, NewToken, TokenInfo
-from skillsync_schemas.errors import Conflict, Forbidden, Hint, NotFound
+from skillsync_schemas.errors import Conflict, Forbidden, Hint, NotFound, Unauthorized
 
 
 class Purpose(StrEnum):
@@ -35,7 +36,14 @@ _IS_VALID = and_(
     or_(col(Token.expires_at).is_(None), col(Token.expires_at) > bindparam("now")),
 )
 _USER_COLUMNS = (User.name, User.admin, User.ci, User.sso_identity, User.sso_confirmed_at, User.created_at)
-_TOKEN_COLUMNS = (Token.actions, Token.namespaces, Token.expires_at, Token.for_recovery)
+_TOKEN_COLUMNS = (
+    Token.id,
+    Token.ancestors,
+    Token.actions,
+    Token.namespaces,
+    Token.expires_at,
+    Token.for_recovery,
+)
 _HOLDER = (
     core_select(*map(col, (*_USER_COLUMNS, *_TOKEN_COLUMNS, Member.namespace, Member.role)))
     .select_from(User)
@@ -57,6 +65,7 @@ def issue(
     *,
     secret: str | None = None,
     name: str = "",
+    ancestors: Sequence[int] = (),
     **columns: Any,
 ) -> str:
     """Store the hash of a new secret for this user, and return the secret."""
@@ -67,8 +76,14 @@ def issue(
             f"/-/users/{owner}",
         )
         raise Conflict(f"the account {owner} is disabled", hint=hint, code="disabled")
+    if ancestors and not session.get(Token, ancestors[-1]):  # the request was let in before it took the lock
+        raise Unauthorized("the token has been revoked", hint=SIGN_IN, code="bad-token")
     secret = secret or f"sks_{secrets.token_urlsafe(32)}"
-    session.add(Token(hash=hashed(secret), owner=owner, purpose=purpose, name=name, **columns))
+    session.add(
+        Token(
+            hash=hashed(secret), owner=owner, purpose=purpose, name=name, ancestors=list(ancestors), **columns
+        )
+    )
     return secret
 
 
@@ -96,6 +111,7 @@ def authenticate(session: Session, settings: Settings, secret: str, purpose: Pur
         # A browser's session does not limit how long the tokens that are made in it last.
         expires_at=holder.expires_at if purpose == Purpose.API else None,
         suspended_at=None if holder.for_recovery else suspension_time(settings, holder),
+        token_chain=(*holder.ancestors, holder.id) if purpose == Purpose.API else (),
     )
 
 
@@ -132,7 +148,9 @@ def create_token(session: Session, viewer: Viewer, new: NewToken, secret: str | 
         "actions": sorted({*new.actions}),
         "namespaces": sorted({*new.namespaces}),
     }
-    token = issue(session, owner.name, Purpose.API, secret=secret, expires_at=end, **scope)
+    token = issue(
+        session, owner.name, Purpose.API, secret=secret, ancestors=viewer.token_chain, expires_at=end, **scope
+    )
     days = round((end - start) / timedelta(days=1), 2) if end else None
     audit.record(session, viewer, "token.create", owner.name, None, days=days, **scope)
     shortened = asked_end is not None and end != asked_end
@@ -160,7 +178,26 @@ def list_tokens(session: Session, viewer: Viewer, owner: str | None = None) -> l
     return [TokenInfo(**token.model_dump()) for token in session.exec(query.order_by(col(Token.id).desc()))]
 
 
-def revoke_token(session: Session, viewer: Viewer, number: int) -> TokenInfo:
+def list_created(session: Session, viewer: Viewer, number: int) -> list[TokenInfo]:
+    """The tokens that revoking this one ends too."""
+    created = _descendants(session, _get_revocable(session, viewer, number))
+    return [TokenInfo(**token.model_dump()) for token in created if token.purpose == Purpose.API]
+
+
+def revoke_token(session: Session, viewer: Viewer, number: int, keep_created: bool = False) -> TokenInfo:
+    """End a token, and the tokens and sign-in links that were made with it, since a thief may have made them."""
+    token = _get_revocable(session, viewer, number)
+    for revoked in [token] if keep_created else [token, *_descendants(session, token)]:
+        _revoke(session, viewer, revoked)
+    return TokenInfo(**token.model_dump())
+
+
+def _descendants(session: Session, token: Token) -> list[Token]:
+    later = session.exec(select(Token).where(Token.id > token.id).order_by(col(Token.id)))
+    return [other for other in later if token.id in other.ancestors]
+
+
+def _get_revocable(session: Session, viewer: Viewer, number: int) -> Token:
     viewer.require_scope("manage")
     token = session.get(Token, number) if 0 < number <= MAX_INTEGER else None
     if not token or token.purpose != Purpose.API or not (viewer.admin or token.owner == viewer.user):
@@ -168,12 +205,14 @@ def revoke_token(session: Session, viewer: Viewer, number: int) -> TokenInfo:
             f"you have no token number {number}",
             hint=Hint("see the list of your tokens", "skillsync token list", "/-/account"),
         )
-    _revoke(session, viewer, token)
-    return TokenInfo(**token.model_dump())
+    return token
 
 
 def revoke_by_secret(session: Session, secret: str) -> None:
-    """End a token at its holder's request. It needs no scope, and works while the token is suspended."""
+    """End a token at its holder's request. It needs no scope, and works while the token is suspended.
+
+    This is a logout, which is no sign of theft, so the tokens that it made stay.
+    """
     if token := find(session, secret, Purpose.API):
         _revoke(session, Viewer(token.owner), token)
 

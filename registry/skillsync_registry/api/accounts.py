@@ -49,9 +49,17 @@ def create_token(registry: TheRegistry, viewer: SignedIn, new: api.NewToken) -> 
     return registry.transact(tokens.create_token, viewer, new)
 
 
+@router.get("/tokens/{number}/created")
+def list_created_tokens(registry: TheRegistry, viewer: SignedIn, number: int) -> api.Tokens:
+    """The tokens that were made with this one, or with those."""
+    with registry.database.read() as session:
+        return api.Tokens(tokens=tokens.list_created(session, viewer, number))
+
+
 @router.delete("/tokens/{number}", status_code=204)
-def revoke_token(registry: TheRegistry, viewer: SignedIn, number: int) -> None:
-    registry.transact(tokens.revoke_token, viewer, number)
+def revoke_token(registry: TheRegistry, viewer: SignedIn, number: int, keep_created: bool = False) -> None:
+    """End a token, and unless `keep_created` is set those that were made with it."""
+    registry.transact(tokens.revoke_token, viewer, number, keep_created)
 
 
 @router.delete("/token", status_code=204)

@@ -60,6 +60,10 @@ class Token(Table, table=True):
     expires_at: datetime | None = None
     for_recovery: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     """Made by `admin recover`. It is never suspended, because the identity provider may be what is broken."""
+    ancestors: list[int] = Field(
+        default_factory=list, sa_type=JSON, sa_column_kwargs={"server_default": "[]"}
+    )
+    """The token that made it, and those that made that one. All are kept, so that a logout breaks no chain."""
 
 
 class DeviceLogin(Table, table=True):

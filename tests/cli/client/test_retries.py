@@ -71,7 +71,7 @@ def scene(cli, server):
         ("user invite {user}", "user invite {user}"),
         ("namespace create {new}", "namespace list"),
         ("member remove {ns} {user}", "member list {ns}"),
-        ("token revoke {number}", "token list"),
+        ("token revoke {number} --keep-created", "token list"),
         ("review approve {ns}/a@2.0.0", "info {ns}/a"),
         ("review reject {ns}/a@2.0.0 --reason no", "info {ns}/a"),
         ("promote {ns}/a beta --undo", "info {ns}/a"),

@@ -192,3 +192,60 @@ def test_upgrading_the_released_database(tmp_path):
     with closing(sqlite3.connect(folder / "data/registry.db")) as database:
         confirmed = database.execute("SELECT name FROM account WHERE sso_confirmed_at IS NOT NULL").fetchall()
     assert confirmed == [("ada",)]
+
+
+class Family:
+    """An administrator's token, the child that it made, and the child's token for a CI account."""
+
+    def __init__(self, server):
+        self.admin = server.api("POST", "/users", name=unique("admin"), admin=True)["user"]
+        self.ci = server.api("POST", "/users", name=unique("ci"), ci=True)["user"]
+        self.parent = server.api("POST", "/tokens", user=self.admin)["token"]
+        self.number = server.api("GET", "/tokens", self.parent)["tokens"][0]["id"]
+        self.child = server.api("POST", "/tokens", self.parent)["token"]
+        self.grandchild = server.api("POST", "/tokens", self.child, user=self.ci, name="deploys")["token"]
+        self.unrelated = server.api("POST", "/tokens", user=self.admin)["token"]
+        self.server = server
+
+    def working(self):
+        names = ("parent", "child", "grandchild", "unrelated")
+        return [name for name in names if works(self.server, getattr(self, name))]
+
+
+def test_revoking_a_token_ends_all_that_descends_from_it(cli, server):
+    family = Family(server)
+    link = server.api("POST", f"/users/{family.admin}/invitation", family.child)["path"]
+    assert server.page(link).status == 200
+    revoked = cli("token", "revoke", family.number, "--json")
+    assert (len(revoked.json["also_revoked"]), f"of {family.ci}: deploys" in revoked.err) == (2, True)
+    assert (family.working(), server.page(link).status) == (["unrelated"], 404)
+    assert newest_event(server, family.ci)["action"] == "token.revoke"
+
+
+def test_a_logout_ends_one_token_and_hides_none_from_a_later_revocation(cli, server):
+    family = Family(server)
+    server.api("DELETE", "/token", family.child)
+    assert family.working() == ["parent", "grandchild", "unrelated"]
+    cli("token", "revoke", family.number)
+    assert family.working() == ["unrelated"]
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_a_token_can_be_replaced_without_ending_those_that_it_created(cli, server, is_asked):
+    family = Family(server)
+    if is_asked:
+        cli.converse("token", "revoke", family.number, answers=["no"])
+    else:
+        cli("token", "revoke", family.number, "--keep-created")
+    assert family.working() == ["child", "grandchild", "unrelated"]
+
+
+def test_the_catalog_names_what_else_ends_before_it_revokes(server):
+    family = Family(server)
+    visitor = Visitor(server, family.admin)
+    action = f"/-/account/tokens/{family.number}/revoke"
+    asked = visitor.request("POST", action, fields={"csrf": visitor.csrf("/-/account")})
+    assert f"“deploys” of {family.ci}" in asked.data.decode()
+    assert len(family.working()) == 4
+    visitor.submit("/-/account", action)
+    assert family.working() == ["unrelated"]

@@ -117,6 +117,7 @@ ROUTES = {
     "POST /api/v1/users": ("admin", {"name": "{new}"}),
     "PATCH /api/v1/users/{name}": ("admin", {"disabled": False}),
     "POST /api/v1/users/{name}/invitation": ("admin",),
+    "GET /api/v1/tokens/{number}/created": ("admin",),
     "DELETE /api/v1/tokens/{number}": ("admin",),
     "GET /": ("anonymous", {"q": "zanzib quok demo"}),
     "GET /feed.xml": ("anonymous",),

@@ -11,6 +11,9 @@ from skillsync_web.page_context import UserContext
 from skillsync_web.sign_in_attempts import check_password
 
 router = APIRouter(prefix="/-/account")
+_ALSO_REVOKED = (
+    "The tokens that it created end too. To keep them, run skillsync token revoke {} --keep-created."
+)
 
 
 @router.get("")
@@ -37,11 +40,14 @@ def create_token(form: Form, user: str, page: str) -> Response:
 @router.post("/tokens/{number}/revoke")
 def revoke_token(form: UserForm, number: int) -> Response:
     with form.transaction() as session:
+        created = tokens.list_created(session, form.viewer, number)
         token = tokens.revoke_token(session, form.viewer, number)
         form.confirm(
             f"Revoke the token “{token.name}” of {token.owner}?",
             "Revoke it",
             "Whatever uses it stops working at once. This cannot be undone.",
+            *[_ALSO_REVOKED.format(number)] * bool(created),
+            items=[f"“{other.name}” of {other.owner}" for other in created],
         )
         return form.done(form.text("_page") or "/-/account", f"The token “{token.name}” is revoked.")
 

@@ -10,6 +10,7 @@ from skillsync.commands.presenters.accounts import show_token_expiry
 from skillsync.output import terminal
 from skillsync_schemas import api
 from skillsync_schemas.names import check_slug
+from skillsync_schemas.text import count
 
 user = typer.Typer(help="Manage users.", no_args_is_help=True)
 token = typer.Typer(help="Manage tokens.", no_args_is_help=True)
@@ -171,14 +172,27 @@ def list_tokens(owner: Owner = None, registry: RegistryUrl = None, as_json: Json
 @token.command("revoke")
 def revoke_token(
     number: Annotated[int, typer.Argument(help="As `token list` shows it.", show_default=False)],
+    keep_created: Annotated[
+        bool, typer.Option("--keep-created", help="Keep the tokens that it created, if it was not stolen.")
+    ] = False,
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Revoke a token.
+    """Revoke a token, and the tokens that it created.
 
     $ skillsync token revoke 7
 
-    JSON: `id`, `revoked`.
+    JSON: `id`, `revoked`, `also_revoked`.
     """
-    options.connect(registry).accounts.revoke_token(number)
-    options.done(as_json, {"id": number, "revoked": True}, f"Revoked token {number}.")
+    accounts = options.connect(registry).accounts
+    created = [] if keep_created else accounts.created_tokens(number).tokens
+    for other in created:
+        terminal.say(f"It created token {other.id} of {other.owner}: {other.name} ({other.limits})")
+    if created and terminal.is_interactive() and not as_json:
+        keep_created = not terminal.confirm("Revoke what it created too?", default=True)
+    accounts.revoke_token(number, keep_created=keep_created)
+    ended = [] if keep_created else [other.id for other in created]
+    also = f", and {count(len(ended), 'token')} that it created" if ended else ""
+    options.done(
+        as_json, {"id": number, "revoked": True, "also_revoked": ended}, f"Revoked token {number}{also}."
+    )
