@@ -7,8 +7,10 @@ COMMIT_0.2 := ccdbec6f2e13d7cb166eb47b5587c00a8a15792a
 SEARCH_MODEL := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 RELEASE ?= 0.2
 FIXTURES ?= tests/released/recorded
+IN_PARALLEL := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra
 
-.PHONY: install demo test test-quick snapshots test-postgres lint format test-agents test-adoption test-clients test-corpus test-thorough test-fuzz test-install test-semantic bench-semantic test-semver test-windows released-fixtures bench schemas migration constraints clean
+.PHONY: install demo lint format snapshots schemas migration constraints released-fixtures bench bench-semantic clean
+.PHONY: test $(addprefix test-,quick browser services thorough postgres agents clients corpus fuzz install semantic semver windows)
 
 install: $(INSTALLED)
 
@@ -21,8 +23,8 @@ $(INSTALLED): pyproject.toml constraints.txt $(shell find sample_skills -type f)
 demo: $(INSTALLED)
 	@$(BIN)/python scripts/demo.py $(PORT)
 
-test: $(INSTALLED) .tools/oidc
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra $(ARGS)
+test: $(INSTALLED)
+	$(IN_PARALLEL) $(ARGS)
 
 # pytest's plugins are left out, because importing them takes longer than most of these tests.
 test-quick: $(INSTALLED)
@@ -31,8 +33,15 @@ test-quick: $(INSTALLED)
 snapshots: $(INSTALLED)
 	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/cli/commands/test_output.py tests/core/adapters/test_adapter_snapshots.py $(ARGS)
 
-test-postgres: $(INSTALLED)
-	$(MAKE) test ARGS="--postgres tests/registry --ignore-glob '*/test_operating.py' $(ARGS)"
+test-browser: .tools/axe
+test-services: .tools/servers .tools/forge .tools/oidc
+test-thorough: .tools/servers .tools/axe
+
+test-browser test-services test-thorough: $(INSTALLED)
+	$(IN_PARALLEL) -m '$(@:test-%=%) and not install' $(ARGS)
+
+test-postgres: $(INSTALLED) .tools/servers
+	$(IN_PARALLEL) --postgres tests/registry $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -47,18 +56,10 @@ format: $(INSTALLED)
 test-agents: $(INSTALLED) .tools/agents .tools/more-agents .tools/cursor .tools/prettier
 	$(BIN)/pytest -m agents -ra $(ARGS)
 
-test-adoption: $(INSTALLED) .tools/agents
-	$(BIN)/pytest -m agents -ra --numprocesses 2 tests/cli/adopt/test_with_agents.py $(ARGS)
-
 test-clients: $(INSTALLED) .tools/agents .tools/peer
 	$(BIN)/python -m tests.support.offline_pytest -m clients -ra $(ARGS)
 
-test-thorough: $(INSTALLED)
-	$(MAKE) test ARGS="-m thorough $(ARGS)"
-	SKILLSYNC_TEST_EVERY_WRITE=1 $(MAKE) test ARGS="tests/cli/*/test_crashes.py tests/cli/eject/test_eject.py \
-		tests/cli/managed_files/test_shared_files.py tests/cli/project/test_lost_files.py $(ARGS)"
-
-test-install: .tools/installers
+test-install: .tools/installers .tools/forge
 
 test-corpus test-fuzz test-install: $(INSTALLED)
 	$(BIN)/pytest -m $(@:test-%=%) -ra $(ARGS)

@@ -17,6 +17,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 Server.forks = hasattr(os, "fork")
 pytest_plugins = ["tests.support.repositories", "tests.support.shelves"]
+MARKERS_OF_FIXTURES = {
+    "browser": "browser",
+    **dict.fromkeys(("postgres", "s3", "forge", "issuer"), "services"),
+}
 
 
 def pytest_addoption(parser):
@@ -26,14 +30,23 @@ def pytest_addoption(parser):
 def pytest_ignore_collect(collection_path, config):
     """`-m NAME` imports only the files that use that marker. The others take long, or need what Windows lacks."""
     marker = config.getoption("markexpr")
-    if marker.isidentifier() and collection_path.match("test_*.py"):
+    if (
+        marker.isidentifier()
+        and marker not in MARKERS_OF_FIXTURES.values()
+        and collection_path.match("test_*.py")
+    ):
         return f"mark.{marker}" not in collection_path.read_text(encoding="utf-8") or None
     return None
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("quick") and "server" in item.fixturenames:
-        pytest.fail("a quick test starts no server")
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        assert not (item.get_closest_marker("quick") and "server" in item.fixturenames), (
+            f"{item.nodeid} is not quick"
+        )
+        for fixture in MARKERS_OF_FIXTURES.keys() & item.fixturenames:
+            item.add_marker(MARKERS_OF_FIXTURES[fixture])
 
 
 @pytest.fixture(scope="session", autouse=True)

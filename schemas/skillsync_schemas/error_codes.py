@@ -150,8 +150,8 @@ A failure has a message and often a hint, which are for people and may change. I
 and [stays the same](formats.md#what-stays-compatible). Later releases may add codes, so treat one that you do not know
 as a general failure.
 
-The code is in the `code` field of an [HTTP API](registry.md#the-http-api) error, of a `SkillsyncError` in
-[Python](clients.md#python), and of each result that `publish`, `validate` and `import` print with `--json`. When a
+The code is in the `code` field of an [HTTP API](integrations.md#the-http-api) error, of a `SkillsyncError` in
+[Python](integrations.md#python), and of each result that `publish`, `validate` and `import` print with `--json`. When a
 whole command fails, it prints only the message and the hint, and exits with 1.
 """
 

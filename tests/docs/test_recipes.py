@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 import yaml
 
-from tests.support import forge
+from tests.support.forge import OWNER
 from tests.support.machine import Machine
 from tests.support.recipes import (
     recipe,
@@ -46,13 +46,6 @@ def clean_machine(request, tmp_path):
         return request.param(machine)
 
     return make
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    need((forge.PROGRAMS / "gitea").exists(), "Gitea is not here; run `make .tools/forge`")
-    with forge.Forge() as running:
-        yield running
 
 
 def start_project(developer, package, *, gitignore):
@@ -175,12 +168,12 @@ def central_job_on_gitlab(machine, server, token):
 
 @pytest.mark.parametrize("central_job", [central_job_on_github, central_job_on_gitlab])
 def test_the_central_job_opens_a_pull_request_although_another_repository_fails(
-    cli, other, server, ns, gitea, clean_machine, central_job
+    cli, other, server, ns, forge, clean_machine, central_job
 ):
     server.skill(f"{ns}/demo")
     start_project(cli, f"{ns}/demo", gitignore=False)
-    shop = f"{gitea.url}/{forge.OWNER}/{ns}-shop.git"
-    cli.git("push", gitea.with_token(shop), "main")
+    shop = f"{forge.url}/{OWNER}/{ns}-shop.git"
+    cli.git("push", forge.with_token(shop), "main")
     server.skill(f"{ns}/demo", "Better.\n", "0.2.0")
     cli("user", "add", ns, "--ci", "--scanner")
     token = cli("token", "create", "--user", ns, "--days", "365", "--json").json["token"]
@@ -190,14 +183,14 @@ def test_the_central_job_opens_a_pull_request_although_another_repository_fails(
         other.write({"repos.txt": "\n".join(addresses)})
         other.commit()
         runner = clean_machine(other)
-        runner.env |= {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.token}
+        runner.env |= {"GITEA_URL": forge.url, "GITEA_TOKEN": forge.token}
         return central_job(runner, server, token)
 
     def pull_requests():
-        return gitea.api("GET", f"/repos/{forge.OWNER}/{ns}-shop/pulls")
+        return forge.api("GET", f"/repos/{OWNER}/{ns}-shop/pulls")
 
-    gitea.wait_for(f"{ns}-shop")
-    code, output = run(f"{gitea.url}/{forge.OWNER}/missing.git", shop)
+    forge.wait_for(f"{ns}-shop")
+    code, output = run(f"{forge.url}/{OWNER}/missing.git", shop)
     assert code == 1, output
     [opened] = pull_requests()
     assert f"| `{ns}/demo` | 0.1.0 | 0.2.0 |" in opened["body"]

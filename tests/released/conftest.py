@@ -27,7 +27,13 @@ def registry(tmp_path_factory, release):
         yield server
 
 
-@pytest.fixture(params=["data folder", "backup on SQLite", "backup on PostgreSQL"])
+@pytest.fixture(
+    params=[
+        "data folder",
+        "backup on SQLite",
+        pytest.param("backup on PostgreSQL", marks=pytest.mark.services),
+    ]
+)
 def storage(request, tmp_path, release):
     """The folder and the settings for a server on the release's registry, in each way that it can be opened."""
     folder = tmp_path / "storage"

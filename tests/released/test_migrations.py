@@ -14,7 +14,7 @@ from tests.support.machine import Machine
 from tests.support.server import Server, skill_text
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.services)])
 def settings(request):
     return request.getfixturevalue("postgres").settings if request.param == "postgres" else dict
 

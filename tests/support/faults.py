@@ -4,7 +4,6 @@ import errno
 import os
 import signal
 import sys
-from itertools import count
 
 _WRITES = {
     "os.rename",
@@ -17,11 +16,6 @@ _WRITES = {
     "os.truncate",
 }
 KILLED = -9  # SIGKILL, for which Windows has no name
-
-
-def write_numbers(first=1):
-    """The writes to try a fault at: every fifth one, or with `make test-thorough` all of them."""
-    return count(1) if os.environ.get("SKILLSYNC_TEST_EVERY_WRITE") else count(first, 5)
 
 
 def at_write(number, fault, folder):

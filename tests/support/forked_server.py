@@ -4,12 +4,7 @@ import multiprocessing
 import os
 import sys
 
-_PRELOADED = [
-    "skillsync.__main__",
-    "skillsync.commands.app",
-    "skillsync_web.running",
-    "tests.support.forked_server",
-]
+_PRELOADED = ["tests.support.warm_server", "tests.support.forked_server"]
 
 
 class ForkedServer:

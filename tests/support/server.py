@@ -78,7 +78,7 @@ class Server:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
                 raise RuntimeError(f"the server did not start:\n{self.log.read_text()}")
-            time.sleep(0.05)
+            time.sleep(0.01)
         self.url = found[1]
         assert self.http.request("GET", f"{self.url}/healthz").status == 200
 

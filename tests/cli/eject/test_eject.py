@@ -1,12 +1,13 @@
 """Leaving a project, with the installed files or without them."""
 
 import shutil
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from tests.cli.sync.test_hooks import check_hooks_read_the_event
-from tests.support.faults import KILLED, at_write, write_numbers
+from tests.support.faults import KILLED, at_write
 from tests.support.machine import tree
 from tests.support.server import skill_text
 
@@ -127,6 +128,7 @@ def test_global(cli, ns, release):
     assert not tree(cli.home / ".config/skillsync/global", skip=())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("flags", "fault"), [([], "kill"), (["--remove"], "kill"), (["--remove"], "once")])
 def test_a_fault_at_any_write_is_finished_or_undone(cli, server, ns, release, flags, fault):
     cli.write(OWN)
@@ -140,7 +142,7 @@ def test_a_fault_at_any_write_is_finished_or_undone(cli, server, ns, release, fl
     command = ("eject", "--yes", "--offline", *flags)
     cli(*command)
     after, settled_as = everything(cli.project), set()
-    for number in write_numbers():
+    for number in count(1):
         for folder in (cli.project, cli.home / ".local"):
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(saved, cli.project)

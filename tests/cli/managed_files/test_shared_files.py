@@ -1,9 +1,11 @@
+from itertools import count
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillsync.managed_files.block import Block, as_section
-from tests.support.faults import KILLED, at_write, write_numbers
+from tests.support.faults import KILLED, at_write
 from tests.support.windows import needs_git
 
 pytestmark = pytest.mark.windows
@@ -114,11 +116,12 @@ def test_a_hard_linked_file_stays_linked(cli, server, ns, other_name, mine):
     assert cli.read(other_name) == mine
 
 
+@pytest.mark.thorough
 def test_a_kill_while_a_hard_linked_file_is_written_loses_nothing(cli, server, ns):
     server.rule(f"{ns}/rule")
     cli("init", "--target", "codex")
     (cli.project / "CLAUDE.md").hardlink_to(cli.write({"AGENTS.md": "Ours\n"}) / "AGENTS.md")
-    for number in write_numbers():
+    for number in count(1):
         if cli("add", f"{ns}/rule", code=None, before=at_write(number, "kill", cli.project)).code != KILLED:
             break
         cli("add", f"{ns}/rule")

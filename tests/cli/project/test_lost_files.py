@@ -1,10 +1,8 @@
 """A lost, emptied or damaged skillsync.toml or lock never uninstalls or upgrades anything."""
 
-from itertools import takewhile
-
 import pytest
 
-from tests.support.faults import at_write, write_numbers
+from tests.support.faults import at_write
 
 pytestmark = pytest.mark.windows
 
@@ -130,10 +128,11 @@ def test_a_package_that_no_target_can_take_says_so(cli, server, ns):
     assert "has no place for a package of the kind hook" in cli("add", f"{ns}/check").err
 
 
+@pytest.mark.thorough
 def test_an_add_is_recorded_or_refused_whenever_the_project_file_is_saved(cli, demo, server, ns):
     server.skill(f"{ns}/late")
     codes = set()
-    for number in takewhile(lambda each: each < 40, write_numbers()):
+    for number in range(1, 40):
         mine = f"# saved {number}\n" + cli.read("skillsync.toml")
         save = at_write(number, lambda mine=mine: cli.write({"skillsync.toml": mine}), cli.project)
         result = cli("add", f"{ns}/late", code=None, before=save)

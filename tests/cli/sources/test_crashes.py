@@ -1,15 +1,17 @@
 """A kill at every write of commands that change folder, git and personal packages."""
 
 import shutil
+from itertools import count
 
 import pytest
 
-from tests.support.faults import KILLED, at_write, write_numbers
+from tests.support.faults import KILLED, at_write
 from tests.support.server import skill_text
 
 SOURCE = ".claude/skills/own/SKILL.md"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("command", [("update",), ("add", "./draft.md", "--local")], ids=" ".join)
 def test_a_kill_at_any_write_is_finished_or_undone(alone, upstream, command):
     alone.write({SOURCE: skill_text("own", "one\n2\n3\n4\nold\n"), "draft.md": "A rule of my own.\n"})
@@ -25,7 +27,7 @@ def test_a_kill_at_any_write_is_finished_or_undone(alone, upstream, command):
     after = alone.tree()
     assert after[".codex/skills/own/SKILL.md"].endswith(b"mine\n2\n3\n4\nnew\n")
 
-    for number in write_numbers():
+    for number in count(1):
         shutil.rmtree(alone.project)
         shutil.copytree(saved, alone.project)
         if alone(*command, code=None, before=at_write(number, "kill", alone.project)).code != KILLED:

@@ -2,10 +2,11 @@
 
 import re
 import shutil
+from itertools import count
 
 import pytest
 
-from tests.support.faults import KILLED, at_write, write_numbers
+from tests.support.faults import KILLED, at_write
 from tests.support.machine import tree, write
 
 MINE = {".claude/skills/demo/notes.md": b"my notes", ".claude/skills/clash/SKILL.md": b"my own skill"}
@@ -54,13 +55,14 @@ def check_what_agents_see(now, before, after):
     assert now["AGENTS.md"].startswith(b"my instructions\n")
 
 
-@pytest.mark.parametrize(("fault", "first"), [("kill", 1), ("full", 2), ("once", 3)])
-def test_a_fault_at_any_write_is_finished_or_undone(cli, scene, fault, first):
+@pytest.mark.thorough
+@pytest.mark.parametrize("fault", ["kill", "full", "once"])
+def test_a_fault_at_any_write_is_finished_or_undone(cli, scene, fault):
     before = cli.tree()
     cli(*COMMAND)
     after, settled_as = cli.tree(), set()
     assert b"my edit\n2\n3\n4\nv2" in after[".claude/skills/demo/SKILL.md"]
-    for number in write_numbers(first):
+    for number in count(1):
         scene()
         result = cli(*COMMAND, code=None, before=at_write(number, fault, cli.project))
         if result.code != KILLED and "[injected]" not in result.err:
@@ -82,9 +84,10 @@ def test_a_fault_at_any_write_is_finished_or_undone(cli, scene, fault, first):
     assert settled_as == {True, False}
 
 
+@pytest.mark.thorough
 def test_what_is_typed_after_a_crash_is_not_lost(cli, scene):
     typed = {".claude/skills/demo/late.md": b"late file", ".claude/rules/rule.md": b"late rule"}
-    for number in write_numbers(4):
+    for number in count(1):
         scene()
         if cli(*COMMAND, code=None, before=at_write(number, "kill", cli.project)).code != KILLED:
             break
@@ -118,6 +121,7 @@ def test_simultaneous_commands_take_turns(cli, server, ns):
     cli("status", "--check")
 
 
+@pytest.mark.thorough
 def test_a_kill_during_resolve_loses_neither_the_edit_nor_the_draft(cli, demo, release):
     cli.replace(".claude/skills/demo/SKILL.md", "one", "mine")
     release(one="theirs")
@@ -127,7 +131,7 @@ def test_a_kill_during_resolve_loses_neither_the_edit_nor_the_draft(cli, demo, r
     command = ("resolve", demo, "--continue", "--offline")
     cli(*command)
     after = cli.tree()
-    for number in write_numbers():
+    for number in count(1):
         shutil.rmtree(cli.project)
         shutil.copytree(saved, cli.project)
         if cli(*command, code=None, before=at_write(number, "kill", cli.project)).code != KILLED:

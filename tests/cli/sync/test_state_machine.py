@@ -26,6 +26,8 @@ OWN_FILES = [
     "AGENTS.md",
 ]
 TYPED = re.compile(rb"<user \d+>")
+pytestmark = pytest.mark.thorough
+
 EXAMPLES = int(os.environ.get("SKILLSYNC_TEST_EXAMPLES", 14))
 
 
@@ -240,7 +242,6 @@ def test_the_same_holds_for_packages_from_a_folder_and_from_git(server, tmp_path
     run_state_machine_as_test(lambda: ProjectWithOtherSources(server, tmp_path), settings=limits)
 
 
-@pytest.mark.thorough
 def test_in_git_no_byte_of_the_users_is_lost_and_clean_means_clean(server, tmp_path):
     limits = settings(max_examples=EXAMPLES, stateful_step_count=20)
     run_state_machine_as_test(lambda: Repository(server, tmp_path), settings=limits)

@@ -183,6 +183,7 @@ class Team:
         self.run(machine, "pull")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", sorted({*range(HISTORIES), RENAME_SEED}))
 def test_nothing_is_lost_or_leaked_and_a_passing_check_is_true(server, tmp_path, seed):
     team = Team(server, tmp_path, seed)

@@ -147,6 +147,7 @@ def test_gc_does_not_count_an_upload_that_ends_while_it_waits(tmp_path):
     assert delete_orphans(database, blobs, find_orphans(database, blobs).keys) == 0
 
 
+@pytest.mark.services
 def test_it_is_alive_but_not_ready_while_the_database_is_away(tmp_path):
     need(find("initdb"), "PostgreSQL is not here; run `make .tools/servers`")
     with Postgres() as postgres, Server(tmp_path, **postgres.settings()) as server:

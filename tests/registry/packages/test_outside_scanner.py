@@ -107,7 +107,7 @@ def test_the_cli_names_the_scanner(bandit, tmp_path, ns):
     cli.write({"demo/SKILL.md": skill_text("demo"), "demo/run.py": DANGEROUS})
     published = cli("publish", "demo", "--namespace", ns, "--version", "1.0.0", code=1)
     assert "demo/run.py:2: Bandit: subprocess call with shell=True" in published.err
-    assert "Bandit/B602: run.py:2" in cli("review", "show", f"{ns}/demo@1.0.0").out
+    assert "Bandit/B602 (blocking): run.py:2" in cli("review", "show", f"{ns}/demo@1.0.0").out
 
 
 def test_an_import_is_scanned(scripted, tmp_path):
