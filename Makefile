@@ -41,7 +41,7 @@ test-browser test-services test-thorough: $(INSTALLED)
 	$(IN_PARALLEL) -m '$(@:test-%=%) and not install' $(ARGS)
 
 test-postgres: $(INSTALLED) .tools/servers
-	$(IN_PARALLEL) --postgres tests/registry $(ARGS)
+	$(IN_PARALLEL) --postgres -m 'not (browser or fuzz or semantic)' tests/registry $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -27,6 +27,12 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run the servers on PostgreSQL, with Tantivy")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, because a test often waits for a server or a timeout."""
+    return os.cpu_count() + 1
+
+
 def pytest_ignore_collect(collection_path, config):
     """`-m NAME` imports only the files that use that marker. The others take long, or need what Windows lacks."""
     marker = config.getoption("markexpr")

@@ -317,6 +317,7 @@ def world(tmp_path_factory, backend):
         yield World(server, listener)
 
 
+@pytest.mark.thorough
 def test_each_route_lets_in_exactly_its_roles(world):
     scene = world.scene()
     for route, (least, *_) in ROUTES.items():
@@ -334,6 +335,7 @@ def test_each_route_lets_in_exactly_its_roles(world):
                 )
 
 
+@pytest.mark.thorough
 def test_what_is_hidden_answers_as_what_does_not_exist(world):
     scene = world.scene()
     nowhere = scene | {"namespace": unique("ns")}
