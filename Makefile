@@ -7,7 +7,7 @@ COMMIT_0.2 := ccdbec6f2e13d7cb166eb47b5587c00a8a15792a
 SEARCH_MODEL := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 RELEASE ?= 0.2
 FIXTURES ?= tests/released/recorded
-IN_PARALLEL := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -ra
+IN_PARALLEL := $(BIN)/pytest -p xdist --numprocesses auto --maxprocesses 8 --dist worksteal -ra
 
 .PHONY: install demo lint format snapshots schemas migration constraints released-fixtures bench bench-semantic clean
 .PHONY: test $(addprefix test-,quick browser services thorough postgres agents clients corpus fuzz install semantic semver windows)
@@ -26,9 +26,8 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(IN_PARALLEL) $(ARGS)
 
-# pytest's plugins are left out, because importing them takes longer than most of these tests.
 test-quick: $(INSTALLED)
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -q -m quick $(ARGS)
+	$(BIN)/pytest -q -m quick $(ARGS)
 
 snapshots: $(INSTALLED)
 	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/cli/commands/test_output.py tests/core/adapters/test_adapter_snapshots.py $(ARGS)
@@ -75,7 +74,7 @@ test-semver: $(INSTALLED) .tools/semver
 
 test-windows: $(INSTALLED)
 	scripts/windows/install
-	scripts/windows/python -m pytest --numprocesses 2 --dist worksteal -ra -m windows $(ARGS)
+	scripts/windows/python -m pytest -p xdist --numprocesses 2 --dist worksteal -ra -m windows $(ARGS)
 
 # The released checkout comes first on Python's path, so only `tests.released` is taken from this one.
 released-fixtures: .tools/released-$(RELEASE)/.installed

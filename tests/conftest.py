@@ -1,5 +1,6 @@
 """The options of a test run, and the fixtures that every folder shares."""
 
+import gc
 import os
 import re
 
@@ -53,6 +54,10 @@ def pytest_collection_modifyitems(items):
         )
         for fixture in MARKERS_OF_FIXTURES.keys() & item.fixturenames:
             item.add_marker(MARKERS_OF_FIXTURES[fixture])
+
+
+def pytest_collection_finish():
+    gc.freeze()  # each full collection would otherwise take a second over the imported modules
 
 
 @pytest.fixture(scope="session", autouse=True)

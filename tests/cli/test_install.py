@@ -10,6 +10,7 @@ import pytest
 from tests.support.browser import Visitor
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
+from tests.support.manual import Reader
 from tests.support.recipes import with_only_installers
 from tests.support.server import Server
 
@@ -28,10 +29,13 @@ def wheel(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_a_plain_install_serves_and_pulls(tmp_path, source):
+def test_a_plain_install_runs_the_tutorial_and_the_demo(tmp_path, source):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     pip, skillsync = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/skillsync"
     subprocess.run([pip, "install", "--quiet", "-c", ROOT / "constraints.txt", source(tmp_path)], check=True)
+
+    with Reader(tmp_path / "tutorial", {"/tmp/shop": tmp_path / "shop"}, skillsync) as reader:
+        reader.follow("docs/tutorial.md")
 
     with Server(tmp_path / "server", "--demo", command=[skillsync]) as server:
         machine = Machine(tmp_path / "machine", server, token=None)

@@ -72,6 +72,7 @@ def follow_hint(machine, text):
 
 
 class Machine:
+    command = SKILLSYNC
     starts_processes = bool(os.environ.get("SKILLSYNC_TEST_PROCESSES"))
     """Whether each command gets a new Python. Otherwise it runs in the test's process, or in a fork of that."""
 
@@ -99,7 +100,7 @@ class Machine:
             given.seek(0)
             if self.starts_processes and not before:
                 status = subprocess.call(
-                    [*SKILLSYNC, *arguments], cwd=cwd, env=env, stdin=given, stdout=out, stderr=err
+                    [*self.command, *arguments], cwd=cwd, env=env, stdin=given, stdout=out, stderr=err
                 )
             elif not (hasattr(os, "fork") and (before or _needs_own_process(arguments))):
                 status = _run_in_this_process(arguments, cwd, env, (given, out, err))
@@ -116,7 +117,9 @@ class Machine:
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        return subprocess.Popen([*SKILLSYNC, *arguments], cwd=self.project, env=self.env, **pipes | options)
+        return subprocess.Popen(
+            [*self.command, *arguments], cwd=self.project, env=self.env, **pipes | options
+        )
 
     def converse(self, *arguments, answers):
         """Run the command on a terminal on which the answers are typed; return all that it showed."""
@@ -197,7 +200,9 @@ def _run_in_this_process(arguments, cwd, env, streams):
     """Run the command at half the cost of a fork, with streams in the encoding that a new process gets."""
     _forget_earlier_commands()
     with ExitStack() as stack:
-        stack.callback(gc.unfreeze)
+        stack.enter_context(
+            patch.object(gc, "freeze")
+        )  # this process goes on, and has to collect its garbage
         stack.enter_context(chdir(cwd))
         stack.enter_context(patch.dict(os.environ, env, clear=True))
         stack.enter_context(patch.object(sys, "argv", ["skillsync", *arguments]))

@@ -51,10 +51,14 @@ def steps_of(page):
 class Person:
     """Someone with a terminal, which remembers its folder and its variables."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, program=None):
         self.machine = Machine(folder)
+        if program:
+            self.machine.command = [program]
         self.machine.project = self.machine.home
-        self.machine.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{self.machine.env['PATH']}"
+        self.machine.env["PATH"] = (
+            f"{Path(program or sys.executable).parent}{os.pathsep}{self.machine.env['PATH']}"
+        )
         (self.machine.home / ".gitconfig").write_text(_GIT_SETTINGS)
         self._state = folder / "shell-state"
 
@@ -86,10 +90,14 @@ class Person:
 
 
 class Reader(ExitStack):
-    """Follows a page. `stand_ins` maps the page's example paths and addresses to real ones."""
+    """Follows a page. `stand_ins` maps the page's example paths and addresses to real ones.
 
-    def __init__(self, folder, stand_ins=()):
+    `program` is an installed skillsync, to be used in place of this checkout's.
+    """
+
+    def __init__(self, folder, stand_ins=(), program=None):
         super().__init__()
+        self.program = program
         self.folder = folder
         self.stand_ins = dict(stand_ins)
         self.people = {}
@@ -98,7 +106,7 @@ class Reader(ExitStack):
 
     def person(self, name):
         if name not in self.people:
-            self.people[name] = Person(self.folder / name)
+            self.people[name] = Person(self.folder / name, self.program)
         return self.people[name]
 
     def follow(self, path):
@@ -132,11 +140,13 @@ class Reader(ExitStack):
             case ["login", _] as arguments:
                 return self._log_in(person, arguments)
             case arguments:
-                return person.skillsync(arguments)
+                return person.shell(command) if self.program else person.skillsync(arguments)
 
     def _serve(self, options):
         """Start the registry on a free port, and leave it running."""
-        self.server = self.enter_context(Server(self.folder / "server", *options, SKILLSYNC_ADMIN_TOKEN=""))
+        command = self.program and [self.program]
+        server = Server(self.folder / "server", *options, command=command, SKILLSYNC_ADMIN_TOKEN="")
+        self.server = self.enter_context(server)
         self.stand_ins |= dict.fromkeys(SHOWN_ADDRESSES, self.server.url)
         return 0, re.match(r"(?s).*?listening on [^\n]*\n", self.server.log.read_text())[0]
 
