@@ -6,5 +6,6 @@ import pytest
 
 from tests.support.isolation import enter_loopback_only_network
 
-enter_loopback_only_network()
-sys.exit(pytest.main())
+if __name__ == "__main__":  # a forked server imports this module again
+    enter_loopback_only_network()
+    sys.exit(pytest.main())

@@ -64,6 +64,10 @@ def render(package: Package, context: Context, targets: Sequence[Target]) -> Ren
             globs = {"globs": settings.globs, "comma-globs": ",".join(settings.expanded_globs)}
             fields = fill_template(getattr(place, settings.activation), values | globs)
             yield Output.text(path, "file", markdown(fields, body))
+            if package.document.text_of("description") and "description" not in fields:
+                yield Note(
+                    f"{destination.target.title}'s copy has no place for its description", is_minor=True
+                )
             if place.longest and len(body) > place.longest:
                 yield Note(
                     f"it has {len(body):,} characters, and {destination.target.title} reads only {place.longest:,}"
