@@ -95,10 +95,12 @@ class Scope(NamedTuple):
         from skillsync_core.vendor_files import VENDOR_FILES
 
         def folder(variable: str, default: Path) -> Path:
-            return Path(os.environ.get(variable) or default).expanduser().absolute()
+            moved = os.environ.get(variable)
+            return Path(moved).expanduser().absolute() if moved else default
 
+        home = Path.home().absolute()
         homes = {
-            name: folder(moved.get("variable", ""), folder(moved.get("in", ""), Path.home()) / name)
+            name: folder(moved.get("variable", ""), folder(moved.get("in", ""), home) / name)
             for name, moved in VENDOR_FILES["homes"].items()
         }
         return cls(
