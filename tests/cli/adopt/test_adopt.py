@@ -249,7 +249,8 @@ def test_a_place_that_cannot_be_read_stops_nothing_else(repo, place, mode):
     repo("status", "--check", "--offline", before=obey_permissions)
     (repo.project / place).chmod(0o755)
     assert ".agents/skills/test" in [each["source"] for each in result["packages"]]
-    assert place == "CLAUDE.md" or place in " ".join(result["problems"])
+    is_readable = (place, mode) == ("CLAUDE.md", 0o444)
+    assert (place in " ".join(result["problems"])) != is_readable
 
 
 @pytest.fixture

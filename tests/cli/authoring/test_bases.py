@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from skillsync_schemas.formats.archive import unpack
 from tests.support.machine import follow_hint
 from tests.support.server import skill_text
 
@@ -42,15 +43,21 @@ def latest(server, ns):
     return info["version"]
 
 
-@pytest.mark.parametrize("options", [[], ["--bump", "minor"], ["--base", "0.1.1"]])
-def test_an_unchanged_folder_publishes_nothing_and_says_that_it_is_behind(publish, server, ns, options):
-    assert "it is behind 0.1.1" in publish(*options).err
-    assert latest(server, ns) == "0.1.1"
+def latest_text(server, ns):
+    archive = server.request("GET", f"/packages/{ns}/demo/{latest(server, ns)}/archive")
+    return unpack(archive.data)["SKILL.md"].data.decode()
+
+
+def test_an_unchanged_folder_publishes_nothing_and_says_that_it_is_behind(publish, server, ns):
+    for options in ([], ["--bump", "minor"], ["--base", "0.1.1"]):
+        assert "it is behind 0.1.1" in publish(*options).err
+        assert latest(server, ns) == "0.1.1"
 
 
 def test_old_content_comes_back_only_under_a_given_version(publish, server, ns):
     publish("--version", "0.2.0")
     assert latest(server, ns) == "0.2.0"
+    assert latest_text(server, ns) == skill_text("demo", TEXT)
 
 
 def test_a_changed_folder_is_refused_with_the_command_that_merges(publish, cli, other, server, ns):
@@ -68,10 +75,12 @@ def test_a_changed_folder_is_refused_with_the_command_that_merges(publish, cli, 
     assert latest(server, ns) == "0.1.3"
 
 
-def test_a_conflict_is_marked_in_the_folder_and_publishes_nothing(publish, cli, server, ns):
+def test_a_conflict_is_marked_in_the_folder_and_the_markers_are_never_published(publish, cli, server, ns):
     cli.replace(SOURCE, "five", "my fix")
     refusal = publish("--merge", code=1).err
     assert "my fix\n=======\nthe fix" in cli.read(SOURCE) and latest(server, ns) == "0.1.1"
+    for options in (["--merge"], ["--base", "0.1.1"]):
+        assert "still has the markers" in publish(*options, code=1).err
     cli.write({SOURCE: skill_text("demo", TEXT.replace("five", "both"))})
     follow_hint(cli, refusal)
     assert latest(server, ns) == "0.1.2"
@@ -146,6 +155,7 @@ def test_a_change_that_was_merged_by_hand_needs_no_option(publish, cli, server, 
     cli.write({SOURCE: skill_text("demo", "mine\ntwo\nthree\nfour\nthe fix\n")})
     publish()
     assert latest(server, ns) == "0.1.2"
+    assert latest_text(server, ns) == cli.read(SOURCE)
 
 
 def test_a_backport_merges_its_own_line(cli, server, ns, lacks_the_fix):
@@ -166,13 +176,7 @@ def test_a_revert_of_ones_own_release_fails_until_it_has_a_version(cli, server, 
     cli.write({SOURCE: skill_text("demo", TEXT)})
     follow_hint(cli, cli("publish", "skills", "--namespace", ns, code=1).err)
     assert latest(server, ns) == "0.1.2"
-
-
-def test_conflict_markers_are_never_published(publish, cli):
-    cli.replace(SOURCE, "five", "my fix")
-    publish("--merge", code=1)
-    for options in (["--merge"], ["--base", "0.1.1"]):
-        assert "still has the markers" in publish(*options, code=1).err
+    assert latest_text(server, ns) == skill_text("demo", TEXT)
 
 
 def test_a_merge_keeps_the_manifests_comments_and_both_sides_of_a_binary_conflict(cli, other, ns):

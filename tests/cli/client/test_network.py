@@ -44,16 +44,10 @@ def test_a_registry_under_a_path_prefix_takes_one_request_to_resolve(cli, server
 def test_a_proxy_is_used_with_its_password_unless_no_proxy_says_not(cli, front):
     with front() as (url, seen):
         proxy = {"HTTP_PROXY": url.replace("//", "//me:p%40ss@")}
-        cli("whoami", env=proxy)
         cli("whoami", env=proxy | {"NO_PROXY": "127.0.0.1"})
+        assert seen == []
+        cli("whoami", env=proxy)
     assert [headers["proxy-authorization"] for _, headers in seen] == ["Basic bWU6cEBzcw=="]
-
-
-@pytest.mark.parametrize(("no_proxy", "proxied"), [("127.0.0.0/8", 0), ("a.test,*", 0), ("127.1.0.0/16", 1)])
-def test_no_proxy_takes_address_ranges(cli, front, no_proxy, proxied):
-    with front() as (url, seen):
-        cli("whoami", env={"HTTP_PROXY": url, "NO_PROXY": no_proxy})
-    assert len(seen) == proxied
 
 
 @pytest.mark.parametrize("status", [200, 400])

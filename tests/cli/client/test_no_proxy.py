@@ -9,6 +9,8 @@ pytestmark = pytest.mark.quick
     ("no_proxy", "listed", "not_listed"),
     [
         ("10.0.0.0/8", "https://10.1.2.3:8470", "https://11.0.0.1"),
+        ("127.1.0.0/16", "http://127.1.0.1:8470", "http://127.0.0.1:8470"),
+        ("127.0.0.0/8", "http://127.0.0.1:8470", "http://128.0.0.1:8470"),
         ("10.1.2.3/16", "https://10.1.9.9", "https://10.example"),
         ("10.0.0.0/255.0.0.0", "https://10.1.2.3", "https://[::a01:203]"),
         ("10.0.0.0/8:8470", "https://10.1.2.3:8470", "https://10.1.2.3"),
@@ -34,7 +36,7 @@ def test_no_proxy_entries(no_proxy, listed, not_listed):
     assert not is_listed(not_listed, no_proxy)
 
 
-@pytest.mark.parametrize("no_proxy", ["*", "localhost, *"])
+@pytest.mark.parametrize("no_proxy", ["*", "localhost, *", "a.test,*"])
 def test_a_star_lists_everything(no_proxy):
     assert is_listed("https://any.example", no_proxy)
     assert is_listed("https://[fd12::1]", no_proxy)

@@ -7,7 +7,7 @@ import pytest
 from skillsync_schemas import __version__
 from skillsync_schemas.client_build import CLIENT_HEADER
 from tests.support.gateway import gateway
-from tests.support.server import Server, skill_text
+from tests.support.server import skill_text
 
 BUILD = "0" * 16
 
@@ -49,14 +49,11 @@ def test_an_old_registry_gets_no_change_and_one_message(cli, server, ns, version
     assert cli.tree() == before
 
 
-def test_an_old_second_registry_does_not_stop_the_recalls_of_the_first(cli, server, tmp_path, ns):
+def test_an_old_second_registry_does_not_stop_the_recalls_of_the_first(cli, server, partner, ns):
     server.skill(f"{ns}/own")
     cli("add", f"{ns}/own")
     runs = [__version__]
-    with (
-        Server(tmp_path / "partner") as partner,
-        gateway(lambda: partner.url, on_headers=lambda headers: answering_as(runs[0])(headers)) as (url, _),
-    ):
+    with gateway(lambda: partner.url, on_headers=lambda headers: answering_as(runs[0])(headers)) as (url, _):
         partner.skill(theirs := f"{partner.namespace('public')}/theirs")
         cli("add", theirs, "--registry", url)
         runs[0] = "0.2.0"

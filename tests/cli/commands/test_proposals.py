@@ -89,7 +89,7 @@ def test_an_installed_edit_can_be_a_backport_or_mend_a_yanked_version(server, te
     cli("add", f"{team.package}@~1.0")
     cli.replace(INSTALLED, "one", "mended")
     server.skill(team.package, "Rewritten\n", "2.0.0")
-    cli("publish", team.package, code=1)
+    assert "would undo 2.0.0" in cli("publish", team.package, code=1).err
     assert "does not become the latest" in cli("publish", team.package, "--version", "1.0.1").err
     server.skill(team.package, "Rewritten badly\n", "2.1.0")
     cli("add", f"{team.package}@^2", "--force")

@@ -9,11 +9,14 @@ from tests.support.server import skill_text
 MODEL_RULE = "description: For tests\nalwaysApply: false"
 
 
-@pytest.fixture
-def texts(server, ns):
+@pytest.fixture(scope="module")
+def team(server):
+    """A namespace with a skill and two rules, which no test changes."""
+    ns = server.namespace()
     server.skill(f"{ns}/review", "SKILL-BODY\n")
     server.rule(f"{ns}/style", "ALWAYS-RULE\n")
     server.rule(f"{ns}/testing", "MODEL-RULE\n", header=MODEL_RULE)
+    return ns
 
 
 def holding(cli, text):
@@ -24,8 +27,8 @@ def doubles(cli, *flags):
     return cli("doctor", "--check", "--json", *flags).json["doubles"]
 
 
-def test_the_default_layouts_doubles_are_one_line_whose_command_ends_them(cli, ns, texts):
-    cli("add", f"{ns}/*")
+def test_the_default_layouts_doubles_are_one_line_whose_command_ends_them(cli, team):
+    cli("add", f"{team}/*")
     cli.git("init")
     cli.commit()
     before = cli.tree()
@@ -49,10 +52,10 @@ def test_the_default_layouts_doubles_are_one_line_whose_command_ends_them(cli, n
         ("claude,gemini", {".claude/rules/style.md", "GEMINI.md"}),
     ],
 )
-def test_a_rules_files_do_not_depend_on_personal_ones(cli, ns, texts, targets, expected):
+def test_a_rules_files_do_not_depend_on_personal_ones(cli, team, targets, expected):
     cli.write({"CLAUDE.local.md": "Mine."})
     cli("init", "--copies", "once", "--target", targets)
-    cli("add", f"{ns}/style")
+    cli("add", f"{team}/style")
     assert holding(cli, "ALWAYS-RULE") == expected
     assert doubles(cli) == []
 
@@ -60,47 +63,48 @@ def test_a_rules_files_do_not_depend_on_personal_ones(cli, ns, texts, targets, e
 @pytest.mark.parametrize(
     ("targets", "flags"), [("codex,gemini,copilot", ()), ("claude,codex", ("--scope", "web"))]
 )
-def test_a_double_that_stays_says_why(cli, ns, texts, targets, flags):
+def test_a_double_that_stays_says_why(cli, team, targets, flags):
     cli.write({"web/a.txt": ""})
     cli("init", "--copies", "once", "--target", targets)
-    assert "twice, because" in cli("add", f"{ns}/style", *flags).err
+    assert "twice, because" in cli("add", f"{team}/style", *flags).err
     (double,) = doubles(cli)
     assert double["reason"]
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "path"),
+    ("first", "second", "path", "code"),
     [
-        ("per-agent", "once", ".cursor/rules/style.mdc"),
-        ("per-agent", "once", ".claude/rules/style.md"),
-        ("per-agent", "once", "AGENTS.md"),
-        ("once", "per-agent", "AGENTS.md"),
+        ("per-agent", "once", ".cursor/rules/style.mdc", 0),
+        ("per-agent", "once", ".claude/rules/style.md", 1),
+        ("per-agent", "once", "AGENTS.md", 0),
+        ("once", "per-agent", "AGENTS.md", 0),
     ],
 )
-def test_switching_keeps_an_edit(cli, ns, texts, first, second, path):
+def test_switching_keeps_an_edit(cli, team, first, second, path, code):
     cli("init", "--copies", first)
-    cli("add", f"{ns}/style")
+    cli("add", f"{team}/style")
     cli.replace(path, "ALWAYS-RULE", "MY-EDIT")
-    cli("init", "--copies", second, code=None)
+    said = cli("init", "--copies", second, code=code)
+    assert path in said.out + said.err
     assert "MY-EDIT" in cli.read(path)
 
 
-def test_personal_packages_and_own_targets_add_no_double(cli, server, ns, texts):
+def test_personal_packages_and_own_targets_add_no_double(cli, server, ns, team):
     server.skill(f"{ns}/mine")
     cli("init", "--copies", "once", "--target", "claude,codex")
-    cli("add", f"{ns}/style", f"{ns}/review")
+    cli("add", f"{team}/style", f"{team}/review")
     cli.git("init")
     cli.commit()
     cli("enable", "--target", "cursor")
     cli("add", f"{ns}/mine", "--local")
-    cli("disable", f"{ns}/review")
+    cli("disable", f"{team}/review")
     assert cli.git("status", "--porcelain") == ""
     assert holding(cli, "ALWAYS-RULE") == {"AGENTS.md"}
     assert doubles(cli) == []
     shown = cli("doctor").out
     assert "mine (yours)" in shown
     assert "review" not in shown.partition("Codex")[0]
-    assert f"disabled for you: {ns}/review" in shown
+    assert f"disabled for you: {team}/review" in shown
 
 
 def test_a_source_in_an_agents_folder_stays(cli):
@@ -113,17 +117,17 @@ def test_a_source_in_an_agents_folder_stays(cli):
     assert [(each["target"], "its source" in each["reason"]) for each in doubles(cli)] == [("claude", True)]
 
 
-def test_the_users_own_set_needs_no_import(cli, ns, texts):
+def test_the_users_own_set_needs_no_import(cli, team):
     cli("init", "--copies", "once", "--global")
-    cli("add", f"{ns}/*", "--global")
+    cli("add", f"{team}/*", "--global")
     assert "ALWAYS-RULE" in (cli.home / ".claude/rules/style.md").read_text()
     assert doubles(cli, "--global") == []
 
 
 @pytest.mark.parametrize("targets", ["claude,cursor,codex", "cursor,codex"])
-def test_the_setting_is_rebuilt_with_a_lost_project_file(cli, ns, texts, targets):
+def test_the_setting_is_rebuilt_with_a_lost_project_file(cli, team, targets):
     cli("init", "--copies", "once", "--target", targets)
-    cli("add", f"{ns}/*")
+    cli("add", f"{team}/*")
     (cli.project / "skillsync.toml").unlink()
     cli("init", "--from-lock")
     assert 'copies = "once"' in cli.read("skillsync.toml")
@@ -150,7 +154,7 @@ def test_a_note_is_printed_once_and_a_minor_one_only_by_doctor(cli, server, ns):
     cli("init", "--target", "codex,cursor", "--global")
     minor = "AGENTS.md has its text, but no place for its description"
     planned = cli("add", f"{ns}/*", "--global", "--dry-run", "--json").json["packages"]
-    assert all(minor in package["notes"] for package in planned)
+    assert [minor in package["notes"] for package in planned] == [True, True]
     (note,) = [line for line in cli("add", f"{ns}/*", "--global").err.splitlines() if "note:" in line]
     assert note.startswith(f"note: {ns}/a, {ns}/b: Cursor may not load")
     assert f"{ns}/a, {ns}/b: {minor}" in cli("doctor", "--global").out
@@ -176,8 +180,8 @@ def test_typical_packages_print_only_the_notes_that_matter(cli):
     assert all(note in shown for note in ("on Windows", "`argument-hint`", "for want of commands"))
 
 
-def test_switching_says_when_claude_gets_only_a_pointer(cli, ns, texts):
-    cli("add", f"{ns}/style")
+def test_switching_says_when_claude_gets_only_a_pointer(cli, team):
+    cli("add", f"{team}/style")
     (note,) = [line for line in cli("init", "--copies", "once").err.splitlines() if "subfolder" in line]
     assert note in cli("doctor", "--check").out
     assert "subfolder" not in cli(*note.split("`")[1].split()[1:]).err

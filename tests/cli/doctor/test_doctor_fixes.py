@@ -16,6 +16,19 @@ from tests.support.server import skill_text
 DEMO = ".claude/skills/demo/SKILL.md"
 SKILL = skill_text("demo")
 RULE = "Keep functions short.\n"
+PACKAGES = {
+    "demo": {"SKILL.md": SKILL},
+    "style": {"RULE.md": f"---\nalwaysApply: true\n---\n{RULE}"},
+    "check": {"skillpack.toml": '[[hooks]]\nevent = "SessionStart"\ncommand = "true"\n'},
+    "needs-program": {
+        "SKILL.md": skill_text("needs-program"),
+        "skillpack.toml": 'requires-programs = ["zebra-lint"]',
+    },
+    "needs-variable": {
+        "SKILL.md": skill_text("needs-variable"),
+        "skillpack.toml": 'requires-env = ["ZEBRA"]',
+    },
+}
 
 
 @dataclass
@@ -24,6 +37,8 @@ class Case:
     files: dict = field(default_factory=dict)
     home: dict = field(default_factory=dict)
     commands: tuple = ()
+    code: int = 0
+    """What the commands exit with."""
     targets: str = "claude,cursor,codex"
     is_automatic: bool = False
     then: dict = field(default_factory=dict)
@@ -71,7 +86,7 @@ CASES = {
     "variable": Case("missing-variable", commands=("add NS/needs-variable",)),
     "missing": Case("not-pulled", commands=("add NS/demo",), then={DEMO: None}, is_automatic=True),
     "stale": Case("not-pulled", commands=("add NS/demo",), then={"skillsync.lock": None}, is_automatic=True),
-    "unapproved": Case("not-pulled", commands=("add NS/check",)),
+    "unapproved": Case("not-pulled", commands=("add NS/check",), code=1),
     "required": Case("required", commands=("require NS/style --projects NS",)),
     "target": Case("no-target", {"GEMINI.md": "Hello."}, commands=("add NS/style",)),
 }
@@ -82,17 +97,14 @@ def findings(cli):
 
 
 def prepare(cli, server, ns, case):
-    server.skill(f"{ns}/demo")
-    server.rule(f"{ns}/style", RULE)
-    server.hook(f"{ns}/check", "true")
-    server.skill(f"{ns}/needs-program", files={"skillpack.toml": 'requires-programs = ["zebra-lint"]'})
-    server.skill(f"{ns}/needs-variable", files={"skillpack.toml": 'requires-env = ["ZEBRA"]'})
+    for name in set(re.findall(r"NS/(\S+)", " ".join(case.commands))):
+        server.publish(f"{ns}/{name}", PACKAGES[name])
     cli("init", "--target", case.targets)
     cli.replace("skillsync.toml", "targets =", f'name = "{ns}"\ntargets =')
     cli.write(case.files)
     write(cli.home, case.home)
     for command in case.commands:
-        cli(*command.replace("NS", ns).split(), code=None)
+        cli(*command.replace("NS", ns).split(), code=case.code)
     for path in case.then:
         (cli.project / path).unlink()
     found = findings(cli)
@@ -163,7 +175,9 @@ def test_following_a_fix_ends_the_finding_and_brings_no_other(cli, server, ns, n
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.is_automatic])
 def test_fix_makes_the_repairs_that_need_no_decision(cli, server, ns, name):
     prepare(cli, server, ns, CASES[name])
-    assert cli("doctor", "--fix", "--check", "--json").json["fixed"]
+    result = cli("doctor", "--fix", "--check", "--json").json
+    assert result["fixed"]
+    assert result["findings"] == []
 
 
 def test_fix_deletes_nothing_approves_nothing_and_stays_in_the_project(cli, server, ns):

@@ -200,12 +200,12 @@ def test_from_a_first_report_to_a_gated_promotion(cli, server, skill, run):
     cli("namespace", "set", ns, "--gate", "on")
     at = ["--namespace", ns]
 
-    def publish(body):
+    def publish(body, refusal="publish them first"):
         skill(body, case("One", "apple"), case("Two", "pear"))
-        assert "publish them first" in run(*at, "--attach", code=1).err or body == "apple\n"
+        assert refusal in run(*at, "--attach", code=1).err
         return cli("publish", "demo", *at, "--json").json["results"][0]["version"]
 
-    first = publish("apple\n")
+    first = publish("apple\n", refusal="demo does not exist")
     assert "has no report" in cli("promote", f"{ns}/demo@{first}", "stable", code=1).err
     run(*at, "--attach", "--max-requests", 3, code=1)
     assert server.api("GET", f"/packages/{ns}/demo/reports")["reports"] == []

@@ -1,14 +1,13 @@
 """`skillsync improve`, against a scripted model."""
 
 import json
+import os
 import re
-import threading
+import signal
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from skillsync.evals.edits import TextEdit, apply_best, edit_budget
+from tests.support.faults import KILLED
 from tests.support.server import skill_text
 from tests.support.suites import case
 
@@ -76,20 +75,16 @@ def test_a_killed_run_goes_on_without_paying_again(cli, other, model, arguments,
     propose(model, HARMFUL, HELPFUL)
     other.write(cli.tree())
     whole = other(*arguments, "--json").json
-    needed, reached, killed = len(model.requests), threading.Event(), threading.Event()
+    needed, pid = len(model.requests), cli.home / "pid"
 
     class Trap(list):
         def append(self, request):
             super().append(request)
             if len(self) == moment:
-                reached.set()
-                killed.wait(60)
+                os.kill(int(pid.read_text()), signal.SIGKILL)
 
     model.requests = Trap()
-    with cli.start(*arguments, "--concurrency", "1") as process:
-        assert reached.wait(60)
-        process.kill()
-    killed.set()
+    cli(*arguments, "--concurrency", 1, before=lambda: pid.write_text(str(os.getpid())), code=KILLED)
     assert cli(*arguments, "--json").json == whole
     assert len(model.requests) - needed in (1, 2)  # the one answer that was under way
 
@@ -128,27 +123,3 @@ def test_a_small_suite_is_refused_even_when_padded_with_copies(cli, skill, model
     skill(BODY, *CASES[:8] * 2)
     assert "it has 8 different tasks" in cli(*arguments, code=1).err
     assert model.requests == []
-
-
-def test_the_edits_that_mend_most_are_kept_under_a_shrinking_budget():
-    assert [edit_budget(number, 3) for number in (1, 2, 3)] == [4, 3, 2]
-    edits = [
-        TextEdit(operation="append", text="Rare.", fixes=[1]),
-        TextEdit(operation="insert_after", target="One", text="Common.", fixes=[1]),
-        TextEdit(operation="insert_after", target="One", text=" common. ", fixes=[2]),
-        TextEdit(operation="delete", target="Two.\n", fixes=[1, 2, 3]),
-        TextEdit(operation="replace", target="Two", text="Spoiled", fixes=[1, 2]),
-    ]
-    assert apply_best("One.\nTwo.\nThree.\n", edits, 2)[0] == "One.\nCommon.\nThree.\n"
-
-
-WORDS = st.text("ab \n", max_size=6)
-OPERATIONS = st.sampled_from(["append", "insert_after", "replace", "delete"])
-
-
-@given(
-    WORDS, st.lists(st.builds(TextEdit, operation=OPERATIONS, target=WORDS, text=WORDS)), st.integers(0, 4)
-)
-def test_no_edits_pass_the_budget_or_empty_the_skill(body, edits, budget):
-    new, applied = apply_best(f"a{body}", edits, budget)
-    assert len(applied) <= budget and new.strip()

@@ -135,17 +135,17 @@ def test_an_administrator_forgets_any_checkout_or_repository(company, cli, serve
 
 def test_a_requirement_only_warns_until_its_day(company, cli, rule):
     clone = company.repository("shop")
-    checks = [("status", "--check"), ("outdated", "--check"), ("doctor", "--check")]
     company.require(rule, "--by", "2999-01-01")
     company.require(f"{rule}@^1")
     assert "is required by 2999-01-01" in cli("pull", cwd=clone).err
-    for check in checks:
-        said = cli(*check, cwd=clone)
-        assert check[0] == "doctor" or "2999-01-01" in said.err
+    for command in ("status", "outdated"):
+        assert "2999-01-01" in cli(command, "--check", cwd=clone).err
+    assert cli("doctor", "--check", "--json", cwd=clone).json["findings"] == []
     cli("status", "--check", "--offline", cwd=clone)
     company.require(rule, "--by", "2020-01-01")
-    for check in checks:
-        cli(*check, cwd=clone, code=1)
+    for command in ("status", "outdated", "doctor"):
+        said = cli(command, "--check", cwd=clone, code=1)
+        assert rule in said.out + said.err
 
 
 def test_the_default_branch_is_not_guessed_where_another_could_be_meant(company, cli, rule):

@@ -97,9 +97,9 @@ def test_only_a_named_account_may_scan(company, server):
     name, token = server.user()
     scan = ("fleet", "scan", "--repos", "repos.txt")
     follow_hint(company.admin, company.admin(*scan, env={"SKILLSYNC_TOKEN": token}, code=1).err)
-    company.admin(*scan, env={"SKILLSYNC_TOKEN": token})
+    assert "1 unchanged" in company.admin(*scan, env={"SKILLSYNC_TOKEN": token}).err
     company.admin("user", "set", name, "--no-scanner")
-    company.admin(*scan, env={"SKILLSYNC_TOKEN": token}, code=1)
+    assert "--scanner" in company.admin(*scan, env={"SKILLSYNC_TOKEN": token}, code=1).err
 
 
 def test_one_failure_stops_no_other(company, rule):

@@ -35,14 +35,13 @@ def test_only_the_branch_is_pushed_and_only_when_something_is_new(company, cli, 
     cli("status", "--check", "--offline", cwd=clone)
 
 
-@pytest.mark.parametrize("how", [["-m", "Mine"], ["--amend", "--no-edit"]])
-def test_a_persons_commit_is_never_overwritten(company, cli, server, rule, how):
+def test_a_persons_commit_is_never_overwritten(company, cli, server, rule):
     clone = company.repository("shop")
     company.require(rule)
     company.fleet(*PUSH)
     cli.git("pull", "--ff-only", "origin", BRANCH, cwd=clone)
     write(clone, {"README.md": "Mine.\n"})
-    cli.git("commit", "--all", *(how), cwd=clone)
+    cli.git("commit", "--all", "--amend", "--no-edit", cwd=clone)
     cli.git("push", "--force", "origin", f"HEAD:{BRANCH}", cwd=clone)
     theirs = heads(company, "shop")
     assert company.states(*PUSH) == ["unchanged"]

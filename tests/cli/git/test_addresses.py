@@ -4,6 +4,7 @@ import pytest
 
 from skillsync.git.addresses import Address, parse_address
 from skillsync.git.refs import Refs
+from skillsync.git.settings import could_be_public
 from skillsync_schemas.errors import Invalid
 from skillsync_schemas.urls import check_git_ref, check_git_url, without_credentials
 
@@ -132,3 +133,8 @@ def test_a_newer_tag_is_of_the_same_family(ref, newer):
 )
 def test_the_servers_refs_tell_a_ref_from_a_path(text, parts):
     assert REFS.split(text) == parts
+
+
+@pytest.mark.parametrize("url", ["file:///a", "git://localhost/a", "http://127.1:80/a", "http://[::1]/a"])
+def test_addresses_on_this_machine_are_recognised(url):
+    assert not could_be_public(url)

@@ -85,4 +85,4 @@ def test_strict_fails_on_a_reference_only_if_its_file_cannot_be_included(cli):
     cli.write({"terms.md": "x", "skills/knots/SKILL.md": skill_text("knots", "See [t](../../terms.md).")})
     cli("validate", "skills", "--strict")
     cli.write({".gitignore": "terms.md"})
-    cli("validate", "skills", "--strict", code=1)
+    assert "terms.md" in cli("validate", "skills", "--strict", code=1).err

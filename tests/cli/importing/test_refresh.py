@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skillsync.git.settings import could_be_public
-from skillsync_core.merge.files import Side, merge_files
-from skillsync_schemas.formats.archive import File, unpack
+from skillsync_schemas.formats.archive import unpack
 from tests.support.server import skill_text
 
 STEPS = "".join(f"Step {word} of the count.\n\n" for word in ("one", "two", "three", "four", "five"))
@@ -138,11 +136,6 @@ def test_changing_the_recorded_path_makes_it_the_changers_address(team):
     assert team.info()["upstream"]["recorded_by"] == name
 
 
-@pytest.mark.parametrize("url", ["file:///a", "git://localhost/a", "http://127.1:80/a", "http://[::1]/a"])
-def test_addresses_on_this_machine_are_recognised(url):
-    assert not could_be_public(url)
-
-
 def test_a_move_is_followed_and_a_rename_or_removal_is_reported(team, cli):
     team.upstream.git("mv", "skills", "kitchen")
     team.upstream.commit()
@@ -166,11 +159,3 @@ def test_a_dependency_that_upstream_added_has_to_be_imported_first(team):
     )
     team.upstream.commit()
     assert "--only units" in team.refresh(code=1)["hint"]
-
-
-def test_deleted_and_binary_files_conflict_until_a_side_is_taken():
-    base = {"gone": File(b"a"), "logo": File(b"\0a"), "run": File(b"a\n")}
-    ours = {"gone": File(b"b"), "logo": File(b"\0b"), "run": File(b"a\n", True)}
-    theirs = {"logo": File(b"\0c"), "run": File(b"c\n"), "new": File(b"n")}
-    assert [file.path for file in merge_files(base, ours, theirs, None, {})[1]] == ["gone", "logo"]
-    assert merge_files(base, ours, theirs, Side.THEIRS, {}) == (theirs | {"run": File(b"c\n", True)}, [])

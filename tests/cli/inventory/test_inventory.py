@@ -1,6 +1,7 @@
 """`inventory` says what there is, which things are copies, and which copy is the newest."""
 
 import json
+import shutil
 
 import pytest
 
@@ -27,9 +28,9 @@ def copies_of(result, name):
     return {copy["repository"]: copy for copy in item["copies"]}
 
 
-@pytest.fixture
-def code(tmp_path):
-    machine = Machine(tmp_path / "machine")
+@pytest.fixture(scope="module")
+def repositories(tmp_path_factory):
+    machine = Machine(tmp_path_factory.mktemp("repositories"))
     commit(machine, "april", "2026-04-01", review(TEXT))
     commit(machine, "july", "2026-07-01", review(TEXT + "<script>One more</script> line.\n"))
     commit(machine, "pasted", "2026-09-01", review(TEXT))
@@ -37,6 +38,13 @@ def code(tmp_path):
     commit(
         machine, "april", "2026-12-01", {".cursor/rules/alone.mdc": "---\nalwaysApply: true\n---\nAlone.\n"}
     )
+    return machine.project
+
+
+@pytest.fixture
+def code(tmp_path, repositories):
+    machine = Machine(tmp_path / "machine")
+    shutil.copytree(repositories, machine.project, dirs_exist_ok=True, ignore=shutil.ignore_patterns("hooks"))
     return machine
 
 

@@ -3,24 +3,10 @@ import tomllib
 
 import pytest
 
-from skillsync_core.adapters import render
-from skillsync_core.adapters.base import Context
-from skillsync_core.authoring.draft import AuthoredFiles, build_draft
-from skillsync_schemas.formats.project import ProjectFile
-from tests.support.server import as_files, skill_text
+from tests.support.rendering import rendered
+from tests.support.server import skill_text
 
 pytestmark = pytest.mark.quick
-
-
-def rendered(files, name="demo", **project):
-    package = build_draft(AuthoredFiles("demo", as_files(files)), "team").package
-    outputs, notes = render(package, Context(name, ProjectFile.read(project)))
-    texts = {
-        f"{out.path}/{path}".rstrip("/"): file.data.decode()
-        for out in outputs
-        for path, file in out.files.items()
-    }
-    return texts, notes
 
 
 def rule(header):

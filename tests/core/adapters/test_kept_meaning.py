@@ -13,9 +13,9 @@ from skillsync_core.cost import context_cost
 from skillsync_core.duplicates import CopyFingerprint
 from skillsync_core.reading.reader import read_package
 from skillsync_core.skill import Skill
-from tests.core.adapters.test_adapters import as_files, rendered
-from tests.core.adapters.test_translation import MANUAL, POLICY, entry
 from tests.support.machine import write
+from tests.support.rendering import MANUAL, POLICY, entry, rendered
+from tests.support.server import as_files
 
 pytestmark = pytest.mark.quick
 
@@ -106,7 +106,8 @@ def test_an_agent_without_numbered_arguments_is_told_what_they_are(target):
 )
 def test_a_restriction_is_kept_or_named(kind, line, target, title):
     files, notes = rendered(entry(kind, line), targets=["claude", target])
-    assert all(line in text for path, text in files.items() if path.startswith(".claude/"))
+    [claudes] = [text for path, text in files.items() if path.startswith(".claude/")]
+    assert line in claudes
     [note] = [note for note in notes if f"`{line.partition(':')[0]}`" in note]
     assert title in note and "Claude" not in note
 

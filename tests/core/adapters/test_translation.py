@@ -2,16 +2,9 @@
 
 import pytest
 
-from tests.core.adapters.test_adapters import rendered
+from tests.support.rendering import MANUAL, POLICY, entry, rendered
 
 pytestmark = pytest.mark.quick
-
-POLICY = "agents/openai.yaml"
-MANUAL = "disable-model-invocation: true\n"
-
-
-def entry(kind, header="", body="Text"):
-    return {f"{kind}.md": f"---\nname: demo\ndescription: Counts\n{header}---\n{body}\n"}
 
 
 def test_only_codexs_copy_of_a_manual_skill_gets_the_policy():

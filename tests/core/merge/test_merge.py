@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillsync_core.merge.files import FileMerge, Side
+from skillsync_core.merge.files import FileMerge, Side, merge_files
 from skillsync_schemas.formats.archive import File
 
 pytestmark = pytest.mark.quick
@@ -36,3 +36,11 @@ def test_markers_are_longer_than_any_line_like_them():
     assert merge.marked == b"T\n=======\n<<<<<<<< your edit\nb\n========\nc\n>>>>>>>> new version\n"
     assert merge.first_marker(merge.marked) == 3
     assert merge.merged(Side.THEIRS) == b"T\n=======\nc"
+
+
+def test_deleted_and_binary_files_conflict_until_a_side_is_taken():
+    base = {"gone": File(b"a"), "logo": File(b"\0a"), "run": File(b"a\n")}
+    ours = {"gone": File(b"b"), "logo": File(b"\0b"), "run": File(b"a\n", True)}
+    theirs = {"logo": File(b"\0c"), "run": File(b"c\n"), "new": File(b"n")}
+    assert [file.path for file in merge_files(base, ours, theirs, None, {})[1]] == ["gone", "logo"]
+    assert merge_files(base, ours, theirs, Side.THEIRS, {}) == (theirs | {"run": File(b"c\n", True)}, [])

@@ -73,17 +73,24 @@ def test_an_ignored_file_is_added_when_it_is_asked_for_or_stays_personal(repo, a
 
 
 @pytest.mark.parametrize(
-    "command", [["publish", "."], ["publish", ".claude/rules/style.md"], ["import", "--yes"]]
+    ("command", "taken"),
+    [
+        (["publish", "."], ["good"]),
+        (["publish", ".claude/rules/style.md"], []),
+        (["import", "--yes"], ["good"]),
+    ],
 )
 @pytest.mark.parametrize("place", ["home", "ignored"])
-def test_a_link_to_a_private_file_is_not_published(repo, server, ns, command, place):
+def test_a_link_to_a_private_file_is_not_published(repo, server, ns, command, taken, place):
     write(repo.home, {"diary.md": SECRET})
     repo.write({".gitignore": "diary.md", "diary.md": SECRET, ".claude/rules/good.md": "Good."})
     (repo.project / ".claude/rules/style.md").symlink_to(
         (repo.home if place == "home" else repo.project) / "diary.md"
     )
-    assert ".claude/rules/style.md" in repo(*command, "-n", ns, code=None).err
-    assert not any(holds(files, SECRET) for files in published(server, ns).values())
+    assert ".claude/rules/style.md" in repo(*command, "-n", ns, code=0 if taken else 1).err
+    packages = published(server, ns)
+    assert list(packages) == taken
+    assert not any(holds(files, SECRET) for files in packages.values())
 
 
 @pytest.mark.parametrize("path", ["skills", "skills/mine", "skills/mine/SKILL.md"])
@@ -91,7 +98,9 @@ def test_a_linked_folder_outside_the_repository_is_not_published(repo, server, n
     write(repo.home, {"own/mine/SKILL.md": skill_text("mine", SECRET)})
     (repo.project / "skills").symlink_to(repo.home / "own")
     assert "leads out of the repository" in repo("publish", path, "-n", ns, code=1).err
-    repo("import", path, "--yes", "--only", "mine", "-n", ns, code=None)
+    assert (
+        "left out as personal: skills/mine" in repo("import", path, "--yes", "--only", "mine", "-n", ns).err
+    )
     assert not published(server, ns)
 
 

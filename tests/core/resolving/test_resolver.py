@@ -15,6 +15,7 @@ pytestmark = pytest.mark.quick
 NAMES = ["t/a", "t/b", "t/c", "t/d", "t/e"]
 VERSIONS = ["1.0.0", "1.1.0", "2.0.0-rc.1", "2.0.0"]
 RANGES = ["*", "*", "^1", "^2", ">=1.1", "1.0.0", "<2", ">=2.0.0-rc.1", "1.0.0 || 2", ">=1 || 2.0.0-rc.1"]
+FITTING = {wanted: {version for version in VERSIONS if satisfies(version, wanted)} for wanted in RANGES}
 
 
 def random_case(chance):
@@ -39,17 +40,24 @@ def chosen(packages):
     return {package.name: package.version for package in packages}
 
 
-def holds(registry, wants, choice):
-    demands = [wants, *(registry[name][version] for name, version in choice.items())]
-    return all(name in choice and satisfies(choice[name], each[name]) for each in demands for name in each)
-
-
 def solutions(registry, wants):
-    choices = product(*([None, *registry[name]] for name in NAMES))
-    named = (
-        {name: version for name, version in zip(NAMES, each, strict=True) if version} for each in choices
+    """Every choice of a version, or of none, for each package, in which all that is wanted is there."""
+
+    def meets(choice, demands):
+        return all(choice[name] in FITTING[wanted] for name, wanted in demands.items())
+
+    options = (
+        [version for version in registry[name] if version in FITTING[wants[name]]]
+        if name in wants
+        else [None, *registry[name]]
+        for name in NAMES
     )
-    return [choice for choice in named if holds(registry, wants, choice)]
+    choices = (dict(zip(NAMES, each, strict=True)) for each in product(*options))
+    return [
+        {name: version for name, version in choice.items() if version}
+        for choice in choices
+        if all(meets(choice, registry[name][version]) for name, version in choice.items() if version)
+    ]
 
 
 @settings(max_examples=500)
@@ -159,7 +167,10 @@ def test_a_conflict_among_fifty_packages_is_named_in_few_steps(solve_briefly, sh
     with pytest.raises(Conflict) as caught:
         solve_briefly(shape(50))
     lines = caught.value.message.splitlines()
-    assert lines[0] in ("no version of t/shared fits:", "t/missing does not exist, or you may not see it:")
+    if shape is shapes.layers_over_a_missing_package:
+        assert lines[0] == "t/missing does not exist, or you may not see it:"
+    else:
+        assert lines[0] == "no version of t/shared fits:"
     assert len(lines) < 25
 
 
