@@ -37,13 +37,10 @@ def pytest_xdist_auto_num_workers():
 def pytest_ignore_collect(collection_path, config):
     """`-m NAME` imports only the files that use that marker. The others take long, or need what Windows lacks."""
     marker = config.getoption("markexpr")
-    if (
-        marker.isidentifier()
-        and marker not in MARKERS_OF_FIXTURES.values()
-        and collection_path.match("test_*.py")
-    ):
-        return f"mark.{marker}" not in collection_path.read_text(encoding="utf-8") or None
-    return None
+    if not marker.isidentifier() or marker in MARKERS_OF_FIXTURES.values():
+        return None
+    files = collection_path.rglob("test_*.py") if collection_path.is_dir() else [collection_path]
+    return not any(f"mark.{marker}".encode() in file.read_bytes() for file in files) or None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,5 +1,6 @@
 """Making the command's nth write fail, from outside its code: Python announces each one to audit hooks."""
 
+import ctypes
 import errno
 import os
 import signal
@@ -45,3 +46,10 @@ def at_write(number, fault, folder):
         sys.addaudithook(hook)
 
     return install
+
+
+def obey_permissions():
+    """Give up root's right to ignore file modes, also for `os.access`."""
+    if os.geteuid() == 0:
+        header = (ctypes.c_uint32 * 2)(0x20080522, 0)
+        assert ctypes.CDLL(None).capset(header, (ctypes.c_uint32 * 6)()) == 0

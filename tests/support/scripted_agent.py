@@ -18,7 +18,7 @@ from tests.support.isolation import enter_loopback_only_network
 
 def run_agent(agent, machine, *, prompt="hello", calls=(), start=".", arguments=()):
     """Run one session as the machine's user. Each call is a tool's name and input. Returns all that the model got."""
-    from tests.core.adapters.test_agents import PROBE, executable
+    from tests.support.agents import PROBE, executable
     from tests.support.corpus import ROOT
     from tests.support.tools import need
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import trustme
 
-from tests.core.adapters.test_agents import executable
+from tests.support.agents import executable
 from tests.support.corpus import ROOT
 from tests.support.gateway import gateway
 from tests.support.machine import tree

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.cli.sync.test_read_only import obey_permissions
+from tests.support.faults import obey_permissions
 from tests.support.machine import Machine, write
 from tests.support.server import skill_text
 

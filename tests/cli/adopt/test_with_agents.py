@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.core.adapters.test_agents import probe
+from tests.support.agents import probe
 from tests.support.machine import Machine
 
 pytestmark = pytest.mark.agents

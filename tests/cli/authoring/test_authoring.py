@@ -3,7 +3,7 @@ import pytest
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
 from tests.support.server import skill_text
-from tests.support.windows import IS_WINDOWS
+from tests.support.windows import IS_WINDOWS, needs_git
 
 pytestmark = pytest.mark.windows
 
@@ -26,6 +26,7 @@ def test_new_validate_publish_search_info_yank(cli, server, ns, kind):
     assert b"Where it lands" in server.page(f"/{ns}/fresh").data
 
 
+@needs_git
 def test_the_samples_are_clean_and_publish_in_dependency_order(cli, ns):
     assert "warning" not in cli("validate", ROOT / "sample_skills").err
     for flags in (["--dry-run"], []):

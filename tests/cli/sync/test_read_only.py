@@ -1,21 +1,14 @@
 """Folders that the user cannot write to, as someone who is not root meets them."""
 
-import ctypes
-import os
 import sys
 
 import pytest
 
+from tests.support.faults import obey_permissions
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it drops Linux capabilities")
 FOLDER = ".claude/skills/demo"
 SKILL = f"{FOLDER}/SKILL.md"
-
-
-def obey_permissions():
-    """Give up root's right to ignore file modes, also for `os.access`."""
-    if os.geteuid() == 0:
-        header = (ctypes.c_uint32 * 2)(0x20080522, 0)
-        assert ctypes.CDLL(None).capset(header, (ctypes.c_uint32 * 6)()) == 0
 
 
 @pytest.fixture

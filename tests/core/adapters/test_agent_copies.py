@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.core.adapters.test_agents import probe
 from tests.support import cursor_loaders
+from tests.support.agents import probe
 
 pytestmark = pytest.mark.agents
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from skillsync_schemas.formats.archive import File
-from tests.core.adapters.test_agents import install, probe
 from tests.support import cursor_loaders
+from tests.support.agents import install, probe
 from tests.support.corpus import ROOT
 from tests.support.machine import write
 from tests.support.plugin_skill import plugin_files

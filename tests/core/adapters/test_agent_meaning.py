@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.core.adapters.test_agents import install, probe
+from tests.support.agents import install, probe
 from tests.support.machine import write
 
 pytestmark = pytest.mark.agents

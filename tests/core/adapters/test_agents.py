@@ -1,8 +1,6 @@
 """Real agents, offline, against a stand-in model that records what they send it."""
 
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,18 +9,11 @@ import pytest
 from skillsync_core.adapters import ADAPTERS
 from skillsync_core.adapters.catalog import BUILT_IN, known_target
 from skillsync_schemas.formats.archive import File
-from tests.support.corpus import CORPUS, ROOT
+from tests.support.agents import EXECUTABLES, executable, install, probe
+from tests.support.corpus import ROOT
 from tests.support.machine import Machine, write
 from tests.support.server import ADMIN_TOKEN, Server, free_port, skill_text
 
-PROBE = Path(os.environ.get("SKILLSYNC_PROBE") or CORPUS.parent / "probe_agent.py")
-EXECUTABLES = {
-    "claude": "@anthropic-ai/claude-code-*/claude",
-    "codex": "@openai/codex-*/vendor/*/bin/codex",
-    "copilot": "@github/copilot-*/copilot",
-    "gemini": "@google/gemini-cli/bundle/gemini.js",
-    "opencode": "opencode-linux-*/bin/opencode",
-}
 CHECKED = [
     (name, kind)
     for name in BUILT_IN
@@ -33,25 +24,6 @@ CHECKED = [
 SCOPED = [(name, kind) for name, kind in CHECKED if getattr(known_target(name), kind).scoping]
 
 pytestmark = pytest.mark.agents
-
-
-def executable(agent):
-    return min((ROOT / ".tools/agents/node_modules").glob(EXECUTABLES[agent]))
-
-
-def probe(agent, project, *options):
-    """All the text of the agent's requests."""
-    if not PROBE.is_file():
-        pytest.skip("the probe is not here; set SKILLSYNC_PROBE")
-    command = [sys.executable, PROBE, agent, project, "--bin", executable(agent), "--json", *options]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def install(cli, ns, *targets, flags=()):
-    cli("init", "--target", ",".join(targets), *flags)
-    cli("add", f"{ns}/*", "--approve", *flags)
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 
 from skillsync_core.adapters import ADAPTERS
 from skillsync_core.adapters.catalog import BUILT_IN, known_target
-from tests.core.adapters import test_agents
-from tests.core.adapters.test_agents import PROBE, install
+from tests.support import agents
+from tests.support.agents import PROBE, install
 from tests.support.corpus import ROOT
 from tests.support.server import skill_text
 
@@ -24,7 +24,7 @@ LISTINGS = {"amp": ["skill", "list"], "augment": ["rules", "list"]}
 CHECKED = {
     name: [kind for kind in ADAPTERS if (place := getattr(known_target(name), kind)) and place.checked]
     for name in BUILT_IN
-    if name not in (*test_agents.EXECUTABLES, "cursor")
+    if name not in (*agents.EXECUTABLES, "cursor")
 }
 
 pytestmark = pytest.mark.agents
@@ -89,11 +89,11 @@ def test_codex_lists_a_skill_once_that_the_shared_folder_already_had(cli, server
     copy.parent.mkdir(parents=True)
     copy.write_text(text)
     install(cli, ns, "codex", flags=flags)
-    assert test_agents.probe("codex", cli.project, "--home", cli.home).count("zebra/SKILL.md") == 1
+    assert agents.probe("codex", cli.project, "--home", cli.home).count("zebra/SKILL.md") == 1
 
 
 @pytest.mark.parametrize("other", ["amp", "goose", "warp"])
 def test_codex_lists_a_skill_once_beside_a_target_that_needs_the_shared_folder(cli, server, ns, other):
     server.skill(f"{ns}/zebra")
     install(cli, ns, "codex", other)
-    assert test_agents.probe("codex", cli.project).count("zebra/SKILL.md") == 1
+    assert agents.probe("codex", cli.project).count("zebra/SKILL.md") == 1
