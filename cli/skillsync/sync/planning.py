@@ -14,6 +14,7 @@ from skillsync.sync.installed.own_copies import newly_adopted, with_backups
 from skillsync.sync.plan.model import Change, Plan, PlanOptions
 from skillsync.sync.plan.project import plan
 from skillsync.sync.recalls import explain_recall
+from skillsync.sync.render.layout import IGNORE_FILES
 from skillsync.sync.report import Outcome, Status
 from skillsync_core.adapters.base import WHOLE
 from skillsync_schemas.errors import SkillsyncError, as_failure
@@ -58,12 +59,16 @@ def completed(inputs: PlanInputs, planned: Plan) -> Plan:
             changes.append(change)
             path = workspace.scope.show(change.artifact.key)
             outcomes[name] = _with_rewrite(outcomes.get(name) or Outcome(name, None), path, note)
+    seen_by_agents = {each.artifact.pin.name for each in changes if each.artifact.key not in IGNORE_FILES}
     for pin in {pin.label: pin for pin in inputs.notices.recalled}.values():
         outcome = outcomes.pop(pin.name, None) or Outcome(pin.name, None)
-        if outcome.written or pin.name not in inputs.selection.disabled:
+        if pin.name in seen_by_agents or pin.name not in inputs.selection.disabled:
             outcomes[pin.name] = explain_recall(
                 workspace, outcome, pin, inputs.notices, dry_run=inputs.options.dry_run
             )
+        elif outcome.written:  # a disabled package has only its lines in the ignore files to lose
+            note = f"{pin.version} {inputs.notices.recalled[pin]}, so it leaves {', '.join(outcome.written)}"
+            outcomes[pin.name] = outcome._replace(notes=[*outcome.notes, note])
     warnings = [
         f"the files of {name} stay, but this new project does not manage them"
         for name in sorted(inputs.disowned)
