@@ -1,3 +1,6 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from tests.released.fixtures import (  # noqa: F401
@@ -7,6 +10,8 @@ from tests.released.fixtures import (  # noqa: F401
     released_storage,
     restored_storage,
 )
+from tests.released.packages import publish
+from tests.support.machine import Machine
 from tests.support.server import Server
 
 
@@ -20,11 +25,47 @@ def tokens(release):
     return recorded_json("tokens", release)
 
 
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory, release):
-    """Shared by a module's tests that publish nothing, and do not depend on counts or on the audit log's length."""
-    with Server(released_storage(tmp_path_factory.mktemp("released"), release)) as server:
-        yield server
+@pytest.fixture(scope="session")
+def servers():
+    with ExitStack() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def registries(tmp_path_factory, servers):
+    @cache
+    def start(release):
+        return servers.enter_context(Server(released_storage(tmp_path_factory.mktemp("released"), release)))
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def newer_registries(tmp_path_factory, servers):
+    @cache
+    def start(release):
+        folder = released_storage(tmp_path_factory.mktemp("newer"), release)
+        server = servers.enter_context(Server(folder))
+        for webhook in server.api("GET", "/webhooks")["webhooks"]:  # their receiver is gone
+            server.api("DELETE", f"/webhooks/{webhook['id']}")
+        publisher = Machine(folder / "publisher", server, recorded_json("tokens", release)["robot"])
+        for name in ("review", "python", "agreements", "docs", "format"):
+            publish(publisher, name, 3)
+        return server
+
+    return start
+
+
+@pytest.fixture
+def registry(registries, release):
+    """Shared by the tests that publish nothing, and do not depend on counts or on the audit log's length."""
+    return registries(release)
+
+
+@pytest.fixture
+def newer_registry(newer_registries, release):
+    """It has a third edition of what ada edited. Shared by tests that each change what no other one reads."""
+    return newer_registries(release)
 
 
 @pytest.fixture(

@@ -67,7 +67,7 @@ def test_released_projects_are_held_to_a_requirement_and_uses_are_counted(tmp_pa
         ada = released_project(Machine(tmp_path / "ada"), server)
         server.publish("team/security", {"RULE.md": "Never log a secret.\n"}, TOKENS["admin"])
         admin("require", "team/security")
-        assert "team/security is required" in ada("pull", code=None).err
+        assert "team/security is required" in ada("pull").err
         missing = admin("usage", "--missing", "--json").json["missing"]
         assert ("ada", "missing") in {(row["user"], row["state"]) for row in missing}
 

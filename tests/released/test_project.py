@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.released.fixtures import fresh_clone, released_global_install, released_project
-from tests.released.packages import LOGO, publish, team_packages
+from tests.released.packages import LOGO, team_packages
 from tests.support.machine import Machine, tree, write
 
 EDITS = {
@@ -111,13 +111,10 @@ def test_the_cache_restores_files_offline(ada):
 
 
 @pytest.mark.parametrize("place", ["checkout", "clone"])
-def test_an_update_merges_every_edit(tmp_path, released_server, release, tokens, place):
-    ada = released_project(Machine(tmp_path / "ada"), released_server, release=release)
+def test_an_update_merges_every_edit(tmp_path, newer_registry, release, tokens, place):
+    ada = released_project(Machine(tmp_path / "ada"), newer_registry, release=release)
     if place == "clone":
-        ada = fresh_clone(ada, tmp_path / "clone", released_server, tokens["bob"])
-    publisher = Machine(tmp_path / "publisher", released_server, tokens["robot"])
-    for package in EDITS:
-        publish(publisher, package.removeprefix("team/"), 3)
+        ada = fresh_clone(ada, tmp_path / "clone", newer_registry, tokens["bob"])
 
     report = ada("update", "--approve", "--json").json
 

@@ -111,11 +111,11 @@ def test_every_released_address_gives_the_same_kind_of_page(registry, release):
         )
 
 
-def test_publishing_goes_on_from_the_released_versions(released_server, tokens):
-    assert released_server.skill("team/old-review", "Newer.\n", by=tokens["robot"]) == "1.0.1"
-    newest = released_server.api("GET", "/audit?limit=1")["events"][0]
+def test_publishing_goes_on_from_the_released_versions(newer_registry, tokens):
+    assert newer_registry.skill("team/old-review", "Newer.\n", by=tokens["robot"]) == "1.0.1"
+    newest = newer_registry.api("GET", "/audit?limit=1")["events"][0]
     assert (newest["actor"], newest["subject"]) == ("robot", "team/old-review@1.0.1")
-    assert released_server.upload("team/deploy", version="1.2.0").status == 409
+    assert newer_registry.upload("team/deploy", version="1.2.0").status == 409
 
 
 def test_unchanged_content_is_not_published_again(registry, tokens, tmp_path):

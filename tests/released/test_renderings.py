@@ -3,6 +3,7 @@
 import json
 import shutil
 import tomllib
+from functools import cache
 
 import pytest
 
@@ -25,15 +26,25 @@ def registry(tmp_path_factory, release):
         yield server
 
 
+@pytest.fixture(scope="module")
+def projects(tmp_path_factory, release):
+    """Gives the folder of the recorded projects, with a server's address in them."""
+
+    @cache
+    def projects(url):
+        archive = RECORDED / release / "renderings.tar.gz"
+        return unpack(archive, tmp_path_factory.mktemp("projects"), {REGISTRY_URL: url})
+
+    return projects
+
+
 @pytest.fixture
-def committed(tmp_path, release, registry):
+def committed(tmp_path, projects, registry):
     """Gives a machine with one of the recorded projects, committed as it was installed."""
 
     def committed(name, server=registry):
-        archive = RECORDED / release / "renderings.tar.gz"
-        projects = unpack(archive, tmp_path / "projects", {REGISTRY_URL: server.url})
         author = Machine(tmp_path / "author", server)
-        shutil.copytree(projects / name, author.project, dirs_exist_ok=True)
+        shutil.copytree(projects(server.url) / name, author.project, dirs_exist_ok=True)
         author.git("init")
         author.commit()
         return author
@@ -48,17 +59,18 @@ def texts(committed, release):
     return author
 
 
-@pytest.fixture
-def new_install(tmp_path, registry):
-    """Gives a machine that installed from nothing but another's project file and lock."""
+@pytest.fixture(scope="module")
+def new_install(tmp_path_factory, registry):
+    """Gives a machine, to be read only, that installed from nothing but another's project file and lock."""
 
-    def new_install(machine):
-        fresh = Machine(tmp_path / "fresh", registry)
-        fresh.write({name: machine.read(name) for name in ("skillsync.toml", "skillsync.lock")})
+    @cache
+    def install(project_file, lock):
+        fresh = Machine(tmp_path_factory.mktemp("fresh"), registry)
+        fresh.write({"skillsync.toml": project_file, "skillsync.lock": lock})
         fresh("pull", "--approve")
         return fresh
 
-    return new_install
+    return lambda machine: install(machine.read("skillsync.toml"), machine.read("skillsync.lock"))
 
 
 def settings_of(machine):
@@ -81,19 +93,16 @@ def forget(machine):
 
 
 @pytest.mark.parametrize("targets", ["most", "copilot", "vscode", "copilot+vscode"])
-@pytest.mark.parametrize(("place", "command"), [("checkout", "pull"), ("clone", "pull"), ("clone", "update")])
-def test_hooks_become_what_a_new_install_writes(
-    committed, new_install, registry, tmp_path, targets, place, command
-):
-    machine = committed(targets)
-    if place == "clone":
-        machine = fresh_clone(machine, tmp_path / "clone", registry, ADMIN_TOKEN)
+def test_hooks_become_what_a_new_install_writes(committed, new_install, registry, tmp_path, targets):
+    checkout = committed(targets)
+    clones = [fresh_clone(checkout, tmp_path / name, registry, ADMIN_TOKEN) for name in ("pulled", "updated")]
 
-    machine(command, "--approve")
+    for machine, command in ((checkout, "pull"), (clones[0], "pull"), (clones[1], "update")):
+        machine(command, "--approve")
 
-    assert settings_of(machine) == settings_of(new_install(machine))
-    assert any(path.endswith("/new.js") for path in machine.tree()) == (command == "update")
-    machine("status", "--check")
+        assert settings_of(machine) == settings_of(new_install(machine)), machine.project
+        assert any(path.endswith("/new.js") for path in machine.tree()) == (command == "update")
+        machine("status", "--check")
 
 
 def test_instructions_that_a_release_installed_unasked_wait_for_approval(texts):

@@ -134,19 +134,19 @@ def test_personal_choices_are_undone_without_a_change_that_git_sees(open_project
     assert ada.tree().keys() - {"skillsync.local.toml"} == set(ada.git("ls-files").splitlines())
 
 
-def test_counting_goes_on_and_the_unreported_use_is_sent_once(open_project, released_server):
-    ada = open_project("sources", server=released_server)
+def test_counting_goes_on_and_the_unreported_use_is_sent_once(open_project, newer_registry):
+    ada = open_project("sources", server=newer_registry)
     use(ada, "lint")
     stats = ada("stats", "--json")
     assert (stats.json["counting"], stats.json["since"]) == (["claude", "codex"], YESTERDAY)
     assert rows_of(stats)["shop/lint"]["uses"] == 4
     ada("pull")
-    assert released_server.api("GET", "/packages/platform/lint/uses")["uses"] == 4
+    assert newer_registry.api("GET", "/packages/platform/lint/uses")["uses"] == 4
 
 
 def test_a_clone_brings_no_consent_to_counting(open_project):
     clone = open_project("sources", "clone")
-    clone("pull", code=None)
+    clone("pull")
     use(clone, "lint")
     stats = clone("stats", "--json")
     assert not stats.json["counting"] and not rows_of(stats)["shop/lint"]["uses"]
@@ -173,7 +173,7 @@ def test_the_recorded_drafts_are_finished(open_project):
     text = ada.read(draft)
     ada.write({draft: text[: text.index("<<<<<<<")] + "Both tones.\n"})
 
-    ada("resolve", "shop/guide", "--continue", code=None)  # the other package is still held back
+    ada("resolve", "shop/guide", "--continue", code=1)  # the other package is still held back
     ada("resolve", "shop/tone", "--continue")
 
     assert ada.read(GUIDE).endswith("My start.\n\nThen read.\n\nThen think.\n\nBoth editions.\n")
@@ -190,7 +190,7 @@ def test_a_pull_holds_the_conflicts_back_until_they_are_resolved(open_project, p
     assert {name: row["status"] for name, row in rows.items()} == {"shop/guide": "held", "shop/tone": "held"}
     assert machine.tree() == before
 
-    machine("resolve", "shop/guide", "--theirs", code=None)  # the other package is still held back
+    machine("resolve", "shop/guide", "--theirs", code=1)  # the other package is still held back
     machine("resolve", "shop/tone", "--theirs")
 
     for path in (GUIDE, "AGENTS.md"):
