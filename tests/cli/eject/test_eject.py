@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.sync.test_hooks import check_hooks_read_the_event
 from tests.support.faults import KILLED, at_write
+from tests.support.installed_hooks import check_hooks_read_the_event
 from tests.support.machine import tree
 from tests.support.server import skill_text
 

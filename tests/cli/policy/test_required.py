@@ -77,7 +77,8 @@ def test_it_cannot_be_removed_or_disabled_until_the_project_is_exempt(shop, othe
         assert f"{rule} is required, so it cannot be" in refusal
     assert shop.tree() == before
     follow_hint(other, refusal)
-    assert other("require", "--json").json["exemptions"][-1:] and states(other, ns) == ["exempt"]
+    assert f"{ns}-shop" in [each["project"] for each in other("require", "--json").json["exemptions"]]
+    assert states(other, ns) == ["exempt"]
     shop("remove", "security")
     shop("update")
     assert rule not in shop.read("skillsync.lock") + shop("status", "--check").err
@@ -87,17 +88,15 @@ def test_it_cannot_be_removed_or_disabled_until_the_project_is_exempt(shop, othe
     shop("status", "--check")
 
 
-@pytest.mark.parametrize(
-    "options", [["{rule}@^2"], ["{rule}", "--target", "claude"], ["{rule}", "--scope", "web"]]
-)
-def test_add_refuses_what_would_not_meet_it(shop, server, ns, rule, require, options):
+def test_add_refuses_what_would_not_meet_it(shop, server, rule, require):
     server.rule(rule, "Two.\n", "2.0.0")
     require(f"{rule}@^1")
     shop.write({"web/a.txt": "a"})
     shop("init")
     before = shop.tree()
-    assert "is required, so" in shop("add", *(each.format(rule=rule) for each in options), code=1).err
-    assert shop.tree() == before
+    for options in ([f"{rule}@^2"], [rule, "--target", "claude"], [rule, "--scope", "web"]):
+        assert "is required, so" in shop("add", *options, code=1).err, options
+        assert shop.tree() == before, options
 
 
 @pytest.mark.parametrize(
@@ -293,18 +292,15 @@ def test_the_name_of_a_private_one_is_not_told(tmp_path, server, other):
     assert "administrator" in outsider("require", f"{ns}/secret-plan", "--undo", code=1).err
 
 
-@pytest.mark.parametrize(
-    ("arguments", "code", "message"),
-    [
-        (["{rule}@^9"], 1, "has no published version that fits ^9"),
-        (["{rule}@stable"], 1, "in the channel stable"),
-        (["{rule}@^^"], 1, "is not a version range"),
-        (["{rule}x"], 1, "securityx"),
-        (["{rule}", "--undo"], 1, "is not required"),
-        (["{rule}", "--exempt", "shop"], 2, "--reason"),
+def test_a_mistake_changes_nothing(cli, rule):
+    for arguments, code, message in (
+        ([f"{rule}@^9"], 1, "has no published version that fits ^9"),
+        ([f"{rule}@stable"], 1, "in the channel stable"),
+        ([f"{rule}@^^"], 1, "is not a version range"),
+        ([f"{rule}x"], 1, "securityx"),
+        ([rule, "--undo"], 1, "is not required"),
+        ([rule, "--exempt", "shop"], 2, "--reason"),
         (["--undo"], 2, "name the package"),
-    ],
-)
-def test_a_mistake_changes_nothing(cli, rule, arguments, code, message):
-    assert message in cli("require", *(each.format(rule=rule) for each in arguments), code=code).err
-    assert rule not in cli("require").out
+    ):
+        assert message in cli("require", *arguments, code=code).err
+        assert rule not in cli("require").out, arguments

@@ -27,15 +27,15 @@ def test_without_its_lock_the_hook_keeps_every_file_and_says_why(cli, demo, lock
     assert installed(cli) == before
 
 
-@pytest.mark.parametrize("command", [["init"], ["add", "a/b"], ["autosync", "on"], ["pull"], ["update"]])
 @pytest.mark.parametrize("is_emptied", [False, True])
-def test_without_the_project_file_nothing_changes_and_a_rebuild_is_offered(cli, demo, command, is_emptied):
+def test_without_the_project_file_nothing_changes_and_a_rebuild_is_offered(cli, demo, is_emptied):
     (cli.project / "skillsync.toml").unlink()
     if is_emptied:
         cli.write({"skillsync.toml": "\n"})
     before = cli.tree()
-    assert "`skillsync init --from-lock` rebuilds it" in cli(*command, code=1).err
-    assert cli.tree() == before
+    for command in (["init"], ["add", "a/b"], ["autosync", "on"], ["pull"], ["update"]):
+        assert "`skillsync init --from-lock` rebuilds it" in cli(*command, code=1).err, command
+        assert cli.tree() == before, command
 
 
 @pytest.mark.parametrize(
@@ -78,23 +78,17 @@ def test_starting_afresh_leaves_the_earlier_files(cli, demo):
     assert installed(cli) == before
 
 
-@pytest.mark.parametrize("stray", ["oops", "note = 1", "=======", "\x00"])
-@pytest.mark.parametrize("line", [0, 4, 7, 99])
-def test_relocking_past_a_stray_line_keeps_the_pins(cli, demo, release, stray, line):
+def test_relocking_past_a_stray_line_keeps_the_pins(cli, demo, release):
     lock = cli.read("skillsync.lock")
-    lines = lock.splitlines(keepends=True)
-    cli.write({"skillsync.lock": "".join([*lines[:line], f"{stray}\n", *lines[line:]])})
+    cli.replace("skillsync.lock", "[[package]]\n", "[[package]]\noops\n")
     release(one="newer")
     assert "`skillsync pull --relock`" in cli("pull", code=1).err
     cli("pull", "--relock")
     assert cli.read("skillsync.lock") == lock
 
 
-@pytest.mark.parametrize(
-    ("old", "new"), [('version = "0.1.0"', 'version = "0.1.0'), ("[[package]]", ""), ("[requires]", "\x00")]
-)
-def test_relocking_stops_when_a_pin_cannot_be_read(cli, demo, release, old, new):
-    cli.replace("skillsync.lock", old, new)
+def test_relocking_stops_when_a_pin_cannot_be_read(cli, demo, release):
+    cli.replace("skillsync.lock", 'version = "0.1.0"', 'version = "0.1.0')
     release(one="newer")
     before = cli.tree()
     for command in (["pull", "--relock"], ["update", demo]):

@@ -31,7 +31,7 @@ def test_an_old_lock_pulls_and_update_takes_everyones_edits_to_the_new_name(serv
     server.skill(new, BODY.replace("Four", "4"), "1.1.0")
 
     assert f"{old} has moved to {new}; `skillsync update {old}`" in cli("pull").err
-    assert cli("outdated", "--json", code=None).json["packages"][0]["state"] == "moved"
+    assert cli("outdated", "--json").json["packages"][0]["state"] == "moved"
     share(cli, other)
     other("pull", "--locked")
     assert other.tree() == cli.tree_without_checksums()

@@ -4,7 +4,8 @@ import pytest
 
 from skillsync_schemas.formats.archive import File
 from tests.support.machine import tree
-from tests.support.server import skill_text
+from tests.support.server import free_port, skill_text
+from tests.support.windows import IS_WINDOWS
 
 pytestmark = pytest.mark.windows
 
@@ -79,7 +80,10 @@ def test_a_failed_add_leaves_nothing(cli, server, ns):
     assert f"{ns}/a 0.1.0 wants {ns}/c ^1" in error
     assert "does not exist" in cli("add", f"{ns}/typo", code=1).err
     assert "matches no package" in cli("add", "nobody/*", code=1).err
-    assert "cannot reach" in cli("add", "a/b", env={"SKILLSYNC_REGISTRY": "http://127.0.0.1:9"}, code=1).err
+    assert (
+        "cannot reach"
+        in cli("add", "a/b", env={"SKILLSYNC_REGISTRY": f"http://127.0.0.1:{free_port()}"}, code=1).err
+    )
     assert not list(cli.project.iterdir())
     cli("add", f"{ns}/a", f"{ns}/c")
     assert f'"{ns}/c" = "^1.0.0"' in cli.read("skillsync.toml")
@@ -168,7 +172,8 @@ def test_the_global_scope_follows_the_agents_variables(cli, server, ns):
     server.skill(f"{ns}/demo")
     server.rule(f"{ns}/py", header="globs: *.py")
     cli.env |= {"CLAUDE_CONFIG_DIR": str(cli.home / "c"), "CODEX_HOME": str(cli.home / "x")}
-    own = {folder.relative_to(cli.home).parts[0] for folder in (cli.config, cli.cache)} | {".local"}
+    own = {folder.relative_to(cli.home).parts[0] for folder in (cli.config, cli.cache)}
+    own |= set() if IS_WINDOWS else {".local"}
     cli("add", "--global", f"{ns}/*")
     assert set(tree(cli.home, skip=own)) == {
         "c/skills/demo/SKILL.md",

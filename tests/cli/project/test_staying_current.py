@@ -72,13 +72,13 @@ def test_latest_extends_the_range_of_a_wildcard(cli, server, ns):
     cli("outdated", "--check")
 
 
-@pytest.mark.parametrize("command", ["yank", "block"])
-def test_latest_goes_back_when_its_range_has_no_version_left(cli, server, ns, command):
+@pytest.mark.parametrize(("command", "code"), [("yank", 0), ("block", 1)])
+def test_latest_goes_back_when_its_range_has_no_version_left(cli, server, ns, command, code):
     server.skill(f"{ns}/demo")
     server.skill(f"{ns}/demo", "Worse.\n", "0.2.0")
     cli("add", f"{ns}/demo")
     cli(command, f"{ns}/demo@0.2.0", "--reason", "Worse")
-    assert "--latest" in cli("pull", code=None).err
+    assert "--latest" in cli("pull", code=code).err
     cli("update", "--latest")
     assert f'"{ns}/demo" = "^0.1.0"' in cli.read("skillsync.toml")
     cli("outdated", "--check")
@@ -130,7 +130,8 @@ def test_the_summary_has_versions_notes_links_and_new_abilities(cli, server, ns)
     ):
         assert expected in text
     links = re.findall(rf"\]\({server.url}(.*?)\)", text)
-    assert len(links) == 2 and {Visitor(server, server.user()[0]).get(link).status for link in links} == {200}
+    visitor = Visitor(server, server.user()[0])
+    assert [visitor.get(link).status for link in links] == [200, 200]
     cli("update", "--approve", "--summary", "again.md")
     assert cli.read("again.md") == "Every package is up to date.\n"
 

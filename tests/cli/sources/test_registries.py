@@ -84,7 +84,7 @@ def test_a_registry_that_is_down_holds_back_only_its_packages_and_gets_no_other_
 def test_removing_its_last_package_forgets_the_registry(mixed, ns):
     mixed("remove", f"{ns}/deploy")
     assert "registries" not in mixed.read("skillsync.toml")
-    assert "[registries]" not in mixed.read("skillsync.toml")
+    assert DEPLOY not in mixed.tree()
 
 
 def test_the_first_registry_of_a_project_becomes_its_default(alone, partner, ns):

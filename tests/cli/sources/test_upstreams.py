@@ -253,7 +253,7 @@ def test_without_the_users_settings_the_redirect_to_dot_git_is_no_obstacle(
     with ExitStack() as cleanup:
         remote = Remote(url, Access(is_anonymous=True), cleanup)
         assert remote.fetch_commit(remote.new_folder(), None) == upstream.git("rev-parse", "HEAD")
-    assert not [headers for headers in seen if "X-Secret" in headers]
+    assert seen and not [headers for headers in seen if "X-Secret" in headers]
 
 
 @pytest.mark.parametrize("kind", ["sha256", "filters without single blobs"])

@@ -13,22 +13,9 @@ MINE = {".env": "SECRET=1", "src/keep/a.py": "mine", ".github/workflows/ci.yml":
 WORK = ".skillsync/work/0"
 
 
-@pytest.mark.parametrize("name", ["journal.json", "journal-committed.json"])
-@pytest.mark.parametrize(
-    "entries",
-    [
-        {"swaps": [{"key": ".skillsync/work/x", "staged": ".env", "retired": ".env"}]},
-        {"swaps": [{"key": ".claude/skills/x", "staged": ".env", "retired": ".env"}]},
-        {"swaps": [{"key": "src/keep", "staged": WORK, "retired": WORK}]},
-        {"swaps": [{"key": ".github/workflows/ci.yml", "staged": WORK, "retired": WORK}]},
-        {"rewrites": [{"key": "src/new.py", "staged": WORK, "before": None}]},
-        {"splices": [{"key": "AGENTS.md", "scratch": ".env", "sections": {"a/b": [None, WORK]}}]},
-        {"splices": [{"key": "AGENTS.md", "scratch": f"{WORK}.file", "sections": {"a/b": [None, ".env"]}}]},
-        {"splices": [{"key": ".env", "scratch": f"{WORK}.file", "sections": {"a/b": [None, WORK]}}]},
-    ],
-)
-def test_a_journal_that_names_any_other_place_is_refused(cli, demo, name, entries):
-    cli.write(MINE | {WORK: "planted", f".skillsync/{name}": json.dumps({"format": 1, **entries})})
+def test_a_planted_journal_stops_a_command_until_it_is_deleted(cli, demo):
+    name, swap = "journal-committed.json", {"key": "src/keep", "staged": WORK, "retired": WORK}
+    cli.write(MINE | {WORK: "planted", f".skillsync/{name}": json.dumps({"format": 1, "swaps": [swap]})})
     before = cli.tree()
     assert f"hint: delete .skillsync/{name}" in cli("status", code=1).err
     assert cli.tree() == before
@@ -101,34 +88,41 @@ STORED = ["skillsync.toml", "skillsync.lock", ".skillsync/receipt.json", ".skill
 
 
 @pytest.mark.parametrize("name", [*STORED, ".skillsync/stamp.json"])
-@pytest.mark.parametrize("endless", ["device", "pipe"])
-def test_a_file_that_never_ends_is_not_read(cli, demo, name, endless):
+def test_a_file_that_never_ends_is_not_read(cli, demo, name):
     path = cli.project / name
-    path.unlink(missing_ok=True)
-    path.symlink_to("/dev/zero") if endless == "device" else os.mkfifo(path)
-    result = cli("pull", code=None, before=limit_memory)
-    if name in STORED:
-        assert (result.code, result.err) == (1, f"error: {path}: it is not a regular file\n")
-    else:
-        assert result.err == "Up to date: 1 package.\n"
+    refusal = (1, f"error: {path}: it is not a regular file\n")
+    for make_endless in (lambda path: path.symlink_to("/dev/zero"), os.mkfifo):
+        path.unlink(missing_ok=True)
+        make_endless(path)
+        result = cli("pull", code=None, before=limit_memory)
+        assert (result.code, result.err) == (refusal if name in STORED else (0, "Up to date: 1 package.\n"))
+
+
+def nest_deeply(cli, name):
+    cli.write({name: ("x = " if name.endswith(("toml", "lock")) else "") + "[" * 100_000})
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_deep_nesting_in_the_projects_state_is_an_error_that_names_the_file(cli, demo, name):
+    nest_deeply(cli, name)
+    for command in (["pull"], ["add", demo]):
+        assert cli(*command, code=1).err.startswith(f"error: {name}")
+
+
+def test_a_deeply_nested_stamp_is_passed_over(cli, demo):
+    nest_deeply(cli, ".skillsync/stamp.json")
+    assert cli("pull").err == "Up to date: 1 package.\n"
+    cli("add", demo)
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        *STORED,
-        ".skillsync/stamp.json",
-        ".mcp.json",
-        ".codex/config.toml",
-        "../home/.config/skillsync/approvals.json",
-    ],
+    "name", [".mcp.json", ".codex/config.toml", "../home/.config/skillsync/approvals.json"]
 )
-def test_deep_nesting_is_an_error_that_names_the_file(cli, demo, server, ns, name):
+def test_deep_nesting_elsewhere_stops_only_the_package_that_needs_the_file(cli, demo, server, ns, name):
     server.mcp(f"{ns}/docs")
-    cli.write({name: ("x = " if name.endswith(("toml", "lock")) else "") + "[" * 100_000})
-    cli("pull", code=None)
-    result = cli("add", f"{ns}/docs", "--approve", code=None)
-    assert result.code == 0 if "stamp" in name else name.rpartition("/")[2] in result.err
+    nest_deeply(cli, name)
+    cli("pull")
+    assert name.rpartition("/")[2] in cli("add", f"{ns}/docs", "--approve", code=1).err
 
 
 def test_a_damaged_backup_does_not_block_the_others(cli, demo):

@@ -14,21 +14,23 @@ def project(cli):
     cli("init", "--target", "zed")
 
 
-@pytest.mark.parametrize("path", known_target("zed").rule.reads_first)
-def test_the_rules_follow_the_file_as_it_comes_and_goes(cli, path):
+def test_the_rules_follow_each_file_as_it_comes_and_goes(cli):
     cli("add", "./ai")
     before = cli.tree()
-    cli.write({path: "Mine.\n"})
-    assert f"{path} replaces AGENTS.md" in cli("doctor").out
+    paths = known_target("zed").rule.reads_first
+    assert ".cursorrules" in paths
+    for path in paths:
+        cli.write({path: "Mine.\n"})
+        assert f"{path} replaces AGENTS.md" in cli("doctor").out
 
-    cli("pull")
-    assert cli.read(path).startswith("Mine.\n") and RULE in cli.read(path)
-    assert "replaces AGENTS.md" not in cli("doctor").out
-    cli("status", "--check")
+        cli("pull")
+        assert cli.read(path).startswith("Mine.\n") and RULE in cli.read(path), path
+        assert "replaces AGENTS.md" not in cli("doctor").out, path
+        cli("status", "--check")
 
-    cli.replace(path, "Mine.\n\n", "")
-    cli("pull")
-    assert cli.tree() == before
+        cli.replace(path, "Mine.\n\n", "")
+        cli("pull")
+        assert cli.tree() == before, path
 
 
 def test_only_the_first_file_gets_them_and_a_clone_gives_it_back(cli, other):

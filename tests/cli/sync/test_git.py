@@ -4,9 +4,10 @@ SKILL = ".claude/skills/demo/SKILL.md"
 
 
 @pytest.fixture
-def repository(cli, demo, server, ns):
+def repository(cli, release, server, ns):
+    release()
     server.rule(f"{ns}/rule")
-    cli("add", f"{ns}/rule")
+    cli("add", f"{ns}/demo", f"{ns}/rule")
     cli.git("init")
     cli.commit()
     return cli

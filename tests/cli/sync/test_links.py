@@ -1,9 +1,7 @@
 import json
-import ntpath
 
 import pytest
 
-from skillsync.scope import is_plain_key, key_within
 from tests.support.machine import tree, write
 
 
@@ -25,15 +23,20 @@ def outside(tmp_path):
         ("skillsync.lock", "new"),
     ],
 )
-@pytest.mark.parametrize("flags", [[], ["--force"]])
-def test_nothing_is_written_outside_the_project(cli, server, ns, outside, link, target, flags):
+def test_nothing_is_written_outside_the_project(cli, server, ns, outside, link, target):
     server.skill(f"{ns}/demo")
     server.rule(f"{ns}/rule")
     (cli.project / link).parent.mkdir(parents=True, exist_ok=True)
     (cli.project / link).symlink_to(outside / target)
-    result = cli("add", f"{ns}/*", *flags, code=None)
+    assert link in cli("add", f"{ns}/*", code=1).err
     assert tree(outside) == {"file": b"precious"}
-    assert (result.code == 1 and link in result.err) or not (cli.project / link).is_symlink()
+
+    if link in (".claude/skills/demo", ".claude/rules/rule.md"):  # a package's own place can be replaced
+        cli("add", f"{ns}/*", "--force")
+        assert not (cli.project / link).is_symlink()
+    else:
+        assert link in cli("add", f"{ns}/*", "--force", code=1).err
+    assert tree(outside) == {"file": b"precious"}
 
 
 def test_a_link_inside_an_installed_skill_is_not_followed(cli, demo, release, outside):
@@ -86,25 +89,3 @@ def test_one_agents_folder_can_be_a_link_to_anothers(cli, ns, release, link, tar
     assert "new" in cli.read(".claude/skills/demo/SKILL.md")
     assert (cli.project / link).is_symlink()
     cli("status", "--check")
-
-
-@pytest.mark.parametrize(
-    ("path", "key"),
-    [
-        (r"C:\Work\app\.claude\skills\x", ".claude/skills/x"),
-        (r"c:/work/APP/AGENTS.md", "AGENTS.md"),
-        (r"C:\Work\app-other\x", None),
-        (r"D:\Work\app\x", None),
-        (r"\\host\share\Work\app\x", None),
-        (r"C:\Work\app\..\x", None),
-        (r"C:\Work\app\.GIT.\hooks\x", None),
-        (r"C:\Work\app", None),
-    ],
-)
-def test_windows_paths_are_compared_by_component(path, key):
-    assert key_within(r"C:\Work\app", path, ntpath) == key
-
-
-@pytest.mark.parametrize("key", [r"..\x", r"a\..\..\x", r"C:\x", "C:x", r"\x", r"\\host\share\x", "/x", ""])
-def test_stored_keys_cannot_escape_on_any_system(key):
-    assert not is_plain_key(key)

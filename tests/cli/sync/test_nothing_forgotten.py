@@ -64,18 +64,20 @@ def test_a_typo_in_a_manifest_leaves_its_dependency(cli):
     assert cli.tree() == before
 
 
-@pytest.mark.parametrize("end", ["[[package]]", "ckage]]", '"^0.1.0"'])
-def test_a_lock_that_is_cut_short_upgrades_nothing(cli, other, demo, release, end):
+@pytest.mark.parametrize(
+    ("end", "codes_where_installed"), [("[[package]]", [0, 0]), ("ckage]]", [1, 0]), ('"^0.1.0"', [1, 1])]
+)
+def test_a_lock_that_is_cut_short_upgrades_nothing(cli, other, demo, release, end, codes_where_installed):
     lock = cli.read("skillsync.lock")
     release(one="newer")
-    for machine in (cli, other):
+    for machine, codes in ((cli, codes_where_installed), (other, [1, 1])):
         machine.write(
             {"skillsync.toml": cli.read("skillsync.toml"), "skillsync.lock": lock[: lock.index(end)]}
         )
-        for command in (["pull"], ["pull", "--relock"]):
-            machine(*command, code=None)
+        assert [machine("pull", *flags, code=None).code for flags in ([], ["--relock"])] == codes
         assert not holds(machine.tree(), "newer")
         machine("update")
+        assert holds(machine.tree(), "newer")
 
 
 def test_a_lock_that_is_cut_short_uninstalls_none_of_a_wildcards_packages(cli, server, ns):

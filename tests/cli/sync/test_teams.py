@@ -15,10 +15,11 @@ OFFLINE_CHECK = ("status", "--check", "--offline")
 
 
 @pytest.fixture
-def repository(cli, demo, server, ns):
+def repository(cli, release, server, ns):
+    release()
     server.rule(f"{ns}/style")
     cli.write({"AGENTS.md": "Our own text.\n"})
-    cli("add", f"{ns}/style")
+    cli("add", f"{ns}/demo", f"{ns}/style")
     cli.git("init")
     cli.commit()
     return cli
@@ -291,15 +292,13 @@ def test_a_personal_edit_outlives_a_colleagues_commit_of_the_same_package(
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it needs sh")
-@pytest.mark.parametrize("file", [".claude/settings.json", ".cursor/hooks.json", ".codex/hooks.json"])
-def test_the_committed_hook_says_how_to_get_a_missing_client(repository, file):
-    repository("autosync", "on")
-    [[entry]] = json.loads(repository.read(file))["hooks"].values()
-    command = entry.get("hooks", [entry])[0]["command"]
-    done = subprocess.run(
-        ["/bin/sh", "-c", command], env={"PATH": "/nowhere"}, capture_output=True, check=True
-    )
-    assert "Get started" in json.loads(done.stdout)["systemMessage"]
+def test_the_committed_hook_says_how_to_get_a_missing_client(cli, demo):
+    cli("autosync", "on")
+    for file in (".claude/settings.json", ".cursor/hooks.json", ".codex/hooks.json"):
+        [[entry]] = json.loads(cli.read(file))["hooks"].values()
+        command = entry.get("hooks", [entry])[0]["command"]
+        said = subprocess.check_output(["/bin/sh", "-c", command], env={"PATH": "/nowhere"})
+        assert "Get started" in json.loads(said)["systemMessage"], file
 
 
 def test_two_branches_can_each_add_a_target(repository):

@@ -3,8 +3,7 @@
 import pytest
 
 from skillsync.sdk import locked_skills
-from tests.support.machine import Machine
-from tests.support.server import Server, free_port, skill_text
+from tests.support.server import free_port, skill_text
 
 SKILL = ".claude/skills/demo/SKILL.md"
 CHECKS = [("status", "--check"), ("doctor", "--check"), ("outdated", "--check")]
@@ -76,21 +75,20 @@ def test_eject_takes_a_blocked_version_out(cli, demo):
     assert not (cli.project / SKILL).exists()
 
 
-def test_each_pin_is_checked_with_its_own_registry(cli, server, demo, tmp_path, monkeypatch):
+def test_each_pin_is_checked_with_its_own_registry(cli, partner, demo, tmp_path, monkeypatch):
     cli.write({"upstream/tool/SKILL.md": skill_text("tool")})
     cli.git("init", cwd=cli.project / "upstream")
     cli.commit(cwd=cli.project / "upstream")
     cli("add", (cli.project / "upstream").as_uri(), "--only", "tool")
-    with Server(tmp_path / "partner") as partner:
-        partner.api("POST", "/namespaces", name="partner", visibility="public")
-        partner.skill("partner/lint")
-        cli("add", "partner/lint", "--registry", partner.url)
-        Machine(tmp_path / "partners", partner)("block", "partner/lint@0.1.0", "--reason", "It leaks.")
-        for name, value in (cli.env | {"SKILLSYNC_CACHE_DIR": str(tmp_path / "empty")}).items():
-            monkeypatch.setenv(name, value)
-        with pytest.warns(UserWarning, match="partner/lint 0.1.0 is blocked"):
-            skills = locked_skills(cli.project / "skillsync.lock")
-        assert sorted(skill.package.split("/")[1] for skill in skills) == ["demo", "tool"]
+    lint = f"{partner.namespace('public')}/lint"
+    partner.skill(lint)
+    cli("add", lint, "--registry", partner.url)
+    partner.api("PUT", f"/packages/{lint}/0.1.0/block", reason="It leaks.")
+    for name, value in (cli.env | {"SKILLSYNC_CACHE_DIR": str(tmp_path / "empty")}).items():
+        monkeypatch.setenv(name, value)
+    with pytest.warns(UserWarning, match=f"{lint} 0.1.0 is blocked"):
+        skills = locked_skills(cli.project / "skillsync.lock")
+    assert sorted(skill.package.split("/")[1] for skill in skills) == ["demo", "tool"]
     cli.replace("skillsync.toml", f'other = "{partner.url}"', "")
     assert "no registry called other" in cli("status", "--check", code=1).out
 
