@@ -10,7 +10,7 @@ import yaml
 from skillsync_registry.accounts.sign_in_log import MAX_REFUSALS_A_DAY
 from tests.support.browser import PASSWORD, Visitor
 from tests.support.corpus import ROOT
-from tests.support.server import Server, unique
+from tests.support.server import Server
 
 
 @pytest.fixture
@@ -56,8 +56,9 @@ def test_each_way_of_signing_in_is_audited(own_server):
 def test_anonymous_refusals_are_limited_and_never_quote_what_was_typed(own_server):
     name, _ = own_server.user()
     for _ in range(MAX_REFUSALS_A_DAY + 5):
-        sign_in(own_server, unique("typed-in-the-wrong-box"), "guess")
+        sign_in(own_server, "typed-in-the-wrong-box", "guess")
         sign_in(own_server, name, "guess")
+    assert sign_in(own_server, "also-in-the-wrong-box", "guess") == 401  # all such names share one limit
     events = sign_ins(own_server)
     assert [each["subject"] for each in events] == ["(no account)", name] * MAX_REFUSALS_A_DAY
     assert "no more than" in events[-1]["details"]["note"]

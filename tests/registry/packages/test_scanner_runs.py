@@ -126,7 +126,8 @@ def test_only_the_log_has_what_a_failing_scanner_said(scan, caplog):
 def test_children_end_with_the_scanner(scan, tmp_path, hangs):
     beat = tmp_path / "beat"
     child = f"import time\nfor _ in range(500): open({str(beat)!r}, 'a').write('x'); time.sleep(0.02)"
-    code = f"subprocess.Popen([sys.executable, '-c', {child!r}])\nwhile not os.path.exists({str(beat)!r}): pass\n"
+    code = f"subprocess.Popen([sys.executable, '-c', {child!r}])\n"
+    code += f"while not os.path.exists({str(beat)!r}): time.sleep(0.01)\n"
     findings = scan(code + ("time.sleep(60)" if hangs else f"print({sarif()!r})"), scanner_timeout=3)
     assert ["did not finish in 3 s" in finding.message for finding in findings] == [True] * hangs
     time.sleep(0.1)

@@ -1,6 +1,7 @@
 """Search with a model, which a table of synonyms stands in for. test_real_model.py has a real one."""
 
 import json
+import shutil
 import sys
 from importlib import import_module
 
@@ -16,7 +17,7 @@ from skillsync_schemas.api import SearchQuery
 from skillsync_schemas.errors import SkillsyncError
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
-from tests.support.server import SKILLSYNC, Server
+from tests.support.server import Server
 from tests.support.services import wait_until
 
 LIBRARY = str(ROOT / "tests/support/stand_in_model")
@@ -30,9 +31,9 @@ def model(tmp_path_factory):
 
 
 def serve(folder, model, **settings):
-    return Server(
-        folder, command=SKILLSYNC, PYTHONPATH=LIBRARY, SKILLSYNC_SEARCH_MODEL=str(model), **settings
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(LIBRARY)  # a forked server gets this path, and a new Python reads the variable
+        return Server(folder, PYTHONPATH=LIBRARY, SKILLSYNC_SEARCH_MODEL=str(model), **settings)
 
 
 @pytest.fixture(scope="module", params=["whoosh", "tantivy"])
@@ -143,8 +144,8 @@ def library(monkeypatch):
 class Replica:
     """A worker with no background threads, so that the test decides when it encodes."""
 
-    def __init__(self, server, model):
-        self.registry = Registry(Settings(data=server.data, search_model=model and str(model)))
+    def __init__(self, data, model):
+        self.registry = Registry(Settings(data=data, search_model=model and str(model)))
         self.index = self.registry.index
 
     def found(self, query):
@@ -164,31 +165,43 @@ class Replica:
         self.index._folders._held.release()  # as the end of its process would
 
 
-@pytest.fixture
-def publisher(tmp_path, library, monkeypatch):
-    monkeypatch.setattr(vectors, "SAVE_SECONDS", 0)
-    with Server(tmp_path, SKILLSYNC_SEARCH="tantivy") as server:
+@pytest.fixture(scope="module")
+def two_skills(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("two-skills"), SKILLSYNC_SEARCH="tantivy") as server:
         server.skill("team/postmortem", description="Writes up an incident.")
         server.skill("team/charging", description="Sends an invoice.")
+    return server.data
+
+
+@pytest.fixture
+def data(two_skills, tmp_path, library, monkeypatch):
+    """The data folder of a registry that has two skills."""
+    monkeypatch.setattr(vectors, "SAVE_SECONDS", 0)
+    return shutil.copytree(two_skills, tmp_path / "data")
+
+
+@pytest.fixture
+def publisher(data):
+    with Server(data.parent, SKILLSYNC_SEARCH="tantivy") as server:
         yield server
 
 
-def test_without_the_setting_the_library_is_not_loaded(publisher, library, monkeypatch):
+def test_without_the_setting_the_library_is_not_loaded(data, library, monkeypatch):
     monkeypatch.delattr(library, "SentenceTransformer")
-    with Replica(publisher, None) as replica:
+    with Replica(data, None) as replica:
         assert replica.found("事故") == ([], False)
 
 
-def test_a_search_does_not_wait_for_vectors_and_says_that_some_are_missing(publisher, model):
-    with Replica(publisher, model) as replica:
+def test_a_search_does_not_wait_for_vectors_and_says_that_some_are_missing(data, model):
+    with Replica(data, model) as replica:
         assert (replica.found("incident"), replica.found("事故")) == ((["team/postmortem"], True), ([], True))
         assert replica.index.backlog == 2
         assert replica.catch_up().found("事故") == (["team/postmortem"], False)
         assert replica.index.backlog == 0
 
 
-def test_vectors_follow_a_publish_and_a_yank(publisher, model):
-    with Replica(publisher, model) as replica:
+def test_vectors_follow_a_publish_and_a_yank(data, publisher, model):
+    with Replica(data, model) as replica:
         replica.catch_up()
         publisher.skill("team/charging", description="Crops a picture.")
         assert replica.found("账单") == ([], True)
@@ -198,12 +211,12 @@ def test_vectors_follow_a_publish_and_a_yank(publisher, model):
 
 
 def test_a_deleted_version_leaves_the_results_and_the_disk_and_nothing_else_is_encoded_again(
-    publisher, model, library
+    data, publisher, model, library
 ):
-    with Replica(publisher, model) as replica:
+    with Replica(data, model) as replica:
         replica.catch_up()
         digest = replica.index.summaries.entries["team/charging"].digest.encode("utf-32-le")
-        (file,) = publisher.data.glob("index/*/vectors*")
+        (file,) = data.glob("index/*/vectors*")
         assert digest in file.read_bytes()
         publisher.api("POST", "/packages/team/charging/deletion", reason="leak")
         replica.index.erase_deleted()
@@ -217,15 +230,15 @@ def test_a_deleted_version_leaves_the_results_and_the_disk_and_nothing_else_is_e
 
 @pytest.mark.parametrize(("change", "encoded"), [("nothing", 0), ("model", 2), ("file", 2)])
 def test_a_restart_reuses_the_vectors_unless_they_are_damaged_or_another_models(
-    publisher, model, library, tmp_path, change, encoded
+    data, model, library, tmp_path, change, encoded
 ):
-    with Replica(publisher, model) as replica:
+    with Replica(data, model) as replica:
         replica.catch_up()
     if change == "model":
         (model := tmp_path / "other").write_text("\n".join(reversed(TOPICS.splitlines())), encoding="utf-8")
     if change == "file":
-        next(publisher.data.glob("index/*/vectors*")).write_bytes(b"PK\3\4 cut short")
-    with Replica(publisher, model) as replica:
+        next(data.glob("index/*/vectors*")).write_bytes(b"PK\3\4 cut short")
+    with Replica(data, model) as replica:
         library.encoded.clear()
         assert replica.catch_up().found("事故") == (["team/postmortem"], False)
         assert len(library.encoded) == encoded

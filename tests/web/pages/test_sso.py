@@ -15,7 +15,8 @@ from requests import HTTPError
 
 from skillsync_registry.accounts.claims import are_groups_withheld, groups_in
 from skillsync_registry.accounts.sso import Provider, ProviderFailed
-from skillsync_registry.settings import Settings
+from skillsync_registry.settings import Settings, load_settings
+from skillsync_schemas.errors import Invalid
 from tests.support.browser import Visitor
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
@@ -316,7 +317,8 @@ def test_a_marker_for_groups_does_not_matter_to_another_claim():
     assert not are_groups_withheld({"_claim_names": {"groups": "src1"}, "hasgroups": True}, "roles")
 
 
-def test_a_companys_certificate_authority_is_trusted_only_when_named(tmp_path):
+def test_a_companys_certificate_authority_is_trusted_only_when_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "localhost")
     with provider_behind_own_authority(tmp_path) as (issuer, authority):
         with start_registry(tmp_path / "without", issuer) as registry:
             refused = registry.page("/-/sso")
@@ -324,16 +326,22 @@ def test_a_companys_certificate_authority_is_trusted_only_when_named(tmp_path):
         with start_registry(tmp_path / "with", issuer, CA_FILE=authority) as registry:
             assert registry.page("/-/sso").headers["Location"].startswith(f"{issuer}/authorize?")
         other_name = issuer.replace("127.0.0.1", "localhost")
-        with start_registry(tmp_path / "other name", other_name, CA_FILE=authority) as registry:
-            assert registry.page("/-/sso").status == 502
+        provider = Provider(Settings(oidc_issuer=other_name, oidc_client_id="x", oidc_ca_file=authority))
+        with pytest.raises(ProviderFailed) as failure:
+            provider.begin("/")
+        assert "certificate" in failure.value.hint
 
 
 def test_a_bad_setting_stops_the_start(tmp_path):
     (tmp_path / "ca.pem").write_text("not a certificate")
     with pytest.raises(RuntimeError, match="SKILLSYNC_OIDC_CA_FILE: cannot load"):
         start_registry(tmp_path, "https://127.0.0.1:1", CA_FILE=tmp_path / "ca.pem")
-    with pytest.raises(RuntimeError, match="SKILLSYNC_OIDC_CONFIRM_DAYS: it needs SKILLSYNC_OIDC_ISSUER"):
-        Server(tmp_path, SKILLSYNC_OIDC_CONFIRM_DAYS="30")
+
+
+def test_confirming_users_needs_a_provider(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKILLSYNC_OIDC_CONFIRM_DAYS", "30")
+    with pytest.raises(Invalid, match="SKILLSYNC_OIDC_CONFIRM_DAYS: it needs SKILLSYNC_OIDC_ISSUER"):
+        load_settings(tmp_path)
 
 
 def test_an_administrator_by_group_cannot_be_demoted_here(registry, sign_on):
