@@ -18,7 +18,7 @@ def package(server, ns):
     """Its stable version scores 1 and 0.5 on its two cases."""
     server.skill(f"{ns}/demo", "Old.", OLD, files=numbered(2))
     assert promote(server, f"{ns}/demo", OLD) == "gate-no-report"
-    assert attach(server, f"{ns}/demo", OLD, [1, 0.5]).status < 300
+    assert attach(server, f"{ns}/demo", OLD, [1, 0.5]).status == 200
     assert promote(server, f"{ns}/demo", OLD) == "ok"
     return f"{ns}/demo"
 

@@ -36,6 +36,7 @@ def test_the_second_of_two_changes_from_one_base_has_to_be_revised(team, base, o
     assert (revised["version"], revised["proposal"]) == ("1.0.3", second["proposal"])
     assert team.decide(team.rita, second, "approve") == "revised"
     team.approve(revised)
+    assert latest_text(team).endswith("\nMerged\n")
 
 
 def test_a_stale_base_is_refused_and_stores_nothing(server, team):
@@ -91,6 +92,7 @@ def test_a_proposal_that_was_named_as_the_base_stays_included_in_a_revision(team
     lower, upper = team.send(team.ada, "A"), team.send(team.ada, "Reworded", base="1.0.1")
     team.approve(lower)
     team.approve(team.send(team.ada, "Reworded again", revises=upper["proposal"]))
+    assert latest_text(team).endswith("\nReworded again\n")
 
 
 def test_a_stacked_proposal_falls_behind_when_the_one_below_is_revised(team):
