@@ -11,7 +11,7 @@ from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_registry.storage.database import Database
 from skillsync_schemas.api import Move
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
 from tests.support.server import Server, skill_text
@@ -73,7 +73,7 @@ def test_removing_a_member_gives_nobody_a_role(server):
     ns = server.namespace()
     owner, leaver, typed = (server.user(**roles)[0] for roles in ({"owner": ns}, {"reader": ns}, {}))
     page = f"/-/namespaces/{ns}"
-    assert Visitor(server, owner).submit(page, page, user=typed, role="owner", remove=leaver).status == 303
+    assert signed_in(server, owner).submit(page, page, user=typed, role="owner", remove=leaver).status == 303
     assert [each["user"] for each in server.api("GET", f"/namespaces/{ns}/members")["members"]] == [owner]
 
 
@@ -91,7 +91,7 @@ def test_versions_that_a_restore_has_lost_are_named_and_set_aside(tmp_path):
     operator = Machine(tmp_path / "operator")
     data = ("--data", tmp_path / "data")
     with Server(tmp_path) as server:
-        for number in range(40):
+        for number in range(28):  # so that three lost archives are not suspiciously many
             server.skill(f"team/early-{number}")
         operator("admin", "backup", tmp_path / "backup", *data)
         for number in range(3):

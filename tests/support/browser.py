@@ -32,7 +32,25 @@ def invitation(server, user):
     return server.api("POST", f"/users/{user}/invitation")["path"]
 
 
+def signed_in(server, user):
+    """A visitor whose session is put straight into the database, which spares the 150 ms of a password."""
+    from skillsync_registry.accounts.passwords import start_session
+    from skillsync_registry.settings import Settings
+    from skillsync_registry.storage.database import Database
+
+    visitor = Visitor(server)
+    database = Database.of(
+        Settings(data=server.data, database_url=server.settings.get("SKILLSYNC_DATABASE_URL"))
+    )
+    with database.write() as session:
+        visitor.cookies["skillsync_session"] = start_session(session, user)
+    database.engine.dispose()
+    return visitor
+
+
 class Visitor:
+    """A browser's cookies. Given a user, it follows their invitation and chooses `PASSWORD`."""
+
     def __init__(self, server, user=None):
         self.server, self.cookies = server, {}
         if user:

@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.browser import PASSWORD, Visitor
+from tests.support.browser import PASSWORD, Visitor, signed_in
 
 
 def test_a_form_needs_its_own_token_and_our_origin(server):
-    victim, stranger = (Visitor(server, server.user()[0]) for _ in range(2))
+    victim, stranger = (signed_in(server, server.user()[0]) for _ in range(2))
     forgeries = [
         ({}, {}),
         ({"csrf": stranger.csrf("/-/account")}, {}),
@@ -55,7 +55,7 @@ def test_changing_a_password_ends_the_other_sessions(server):
     "target", ["//example.com", "https://example.com", "/%5Cexample.com", "/%09/example.com"]
 )
 def test_signing_in_never_leads_to_another_site(server, target):
-    assert Visitor(server, server.user()[0]).get(f"/-/login?next={target}").headers["Location"] == "/"
+    assert signed_in(server, server.user()[0]).get(f"/-/login?next={target}").headers["Location"] == "/"
 
 
 def test_pages_have_a_strict_policy_and_raw_files_a_sandbox(server):

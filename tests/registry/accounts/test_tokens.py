@@ -6,11 +6,13 @@ import shlex
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
+from skillsync.client import device_login
 from tests.released.fixtures import TOKENS, released_storage
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.corpus import ROOT
 from tests.support.machine import Machine
 from tests.support.server import Server, unique
@@ -18,13 +20,14 @@ from tests.support.server import Server, unique
 
 def browser_login(machine, server, visitor):
     """Run `skillsync login`, approve it as the visitor, and return the token that it saved."""
-    with machine.start("login", server.url) as login:
-        try:
-            code = re.search(r"approve the code (\S+)\.", login.stderr.readline())[1]
-            visitor.submit("/-/account", "/-/device", code=code, answer="approve")
-            assert login.wait(60) == 0
-        finally:
-            login.kill()
+    poll = device_login._poll
+
+    def approve_and_poll(client, code):
+        visitor.submit("/-/account", "/-/device", code=code.user_code, answer="approve")
+        return poll(client, code)
+
+    with patch.object(device_login, "_poll", approve_and_poll), patch.object(device_login, "time"):
+        machine("login", server.url)
     return credentials(machine)["tokens"][server.url]
 
 
@@ -51,7 +54,7 @@ def machine(tmp_path):
 
 def test_logout_revokes_the_token_of_a_browser_login(machine, server):
     name, _ = server.user()
-    token = browser_login(machine, server, Visitor(server, name))
+    token = browser_login(machine, server, signed_in(server, name))
     assert server.request("POST", "/check", token, json={"locked": {}}).status == 200
     assert machine("logout", "--json").json == {"registry": server.url, "signed_out": True, "revoked": True}
     assert not works(server, token)
@@ -70,7 +73,7 @@ def test_logout_only_forgets_a_pasted_token(machine, server):
 
 def test_a_new_login_revokes_the_browser_token_that_it_replaces(machine, server):
     name, pasted = server.user()
-    visitor = Visitor(server, name)
+    visitor = signed_in(server, name)
     first = browser_login(machine, server, visitor)
     second = browser_login(machine, server, visitor)
     assert (works(server, first), works(server, second)) == (False, True)
@@ -83,7 +86,7 @@ def test_a_new_login_revokes_the_browser_token_that_it_replaces(machine, server)
 
 def test_logout_says_when_it_could_not_revoke(machine, tmp_path):
     with Server(tmp_path / "server") as server:
-        browser_login(machine, server, Visitor(server, "admin"))
+        browser_login(machine, server, signed_in(server, "admin"))
     result = machine("logout", "--json")
     assert (result.json["signed_out"], result.json["revoked"]) == (True, False)
     assert "could not be revoked" in result.err
@@ -92,13 +95,13 @@ def test_logout_says_when_it_could_not_revoke(machine, tmp_path):
 
 
 def test_a_browser_login_saves_only_the_keys_that_the_released_client_accepts(machine, server):
-    token = browser_login(machine, server, Visitor(server, server.user()[0]))
+    token = browser_login(machine, server, signed_in(server, server.user()[0]))
     assert credentials(machine) == {"format": 1, "default": server.url, "tokens": {server.url: token}}
 
 
 def test_a_shortened_token_says_when_it_really_ends(machine, server):
     name, _ = server.user()
-    browser_login(machine, server, Visitor(server, name))
+    browser_login(machine, server, signed_in(server, name))
     result = machine("token", "create", "--days", "365", "--json")
     assert (days_left(result.json), result.json["shortened"]) == (90, True)
     assert f"it ends on {result.json['expires_at'][:10]}, sooner than you asked" in result.err
@@ -114,7 +117,7 @@ def test_the_documented_recipe_for_ci_gives_a_year_after_a_browser_login(machine
     recipe = re.search(r"## Tokens and CI accounts.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
     with Server(tmp_path / "server") as server:
         server.api("POST", "/namespaces", name="team")
-        browser_login(machine, server, Visitor(server, "admin"))
+        browser_login(machine, server, signed_in(server, "admin"))
         results = [machine(*shlex.split(line, comments=True)[1:]) for line in recipe.splitlines()]
         assert days_left(server.api("GET", "/tokens?user=team-ci")["tokens"][0]) == 365
         assert newest_event(server, "team-ci")["details"]["days"] == 365
@@ -242,7 +245,7 @@ def test_a_token_can_be_replaced_without_ending_those_that_it_created(cli, serve
 
 def test_the_catalog_names_what_else_ends_before_it_revokes(server):
     family = Family(server)
-    visitor = Visitor(server, family.admin)
+    visitor = signed_in(server, family.admin)
     action = f"/-/account/tokens/{family.number}/revoke"
     asked = visitor.request("POST", action, fields={"csrf": visitor.csrf("/-/account")})
     assert f"“deploys” of {family.ci}" in asked.data.decode()

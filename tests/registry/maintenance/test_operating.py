@@ -19,7 +19,7 @@ from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import Blobs, key_of
 from skillsync_registry.storage.database import Database
 from skillsync_schemas.api import SearchQuery
-from tests.support.browser import Visitor, invitation
+from tests.support.browser import invitation, signed_in
 from tests.support.machine import Machine
 from tests.support.server import ADMIN_TOKEN, SKILLSYNC, Server
 from tests.support.services import Postgres, find, wait_until
@@ -236,7 +236,7 @@ def test_an_archive_is_immutable_until_it_is_blocked(server, ns):
 def test_links_are_right_behind_a_tls_proxy_under_a_prefix(tmp_path):
     public = "https://example.com/skills"
     with Server(tmp_path, "--demo", SKILLSYNC_PUBLIC_URL=public) as server:
-        visitor = Visitor(server, "admin")
+        visitor = signed_in(server, "admin")
         for path in (
             "/",
             "/?q=review",
@@ -247,6 +247,7 @@ def test_links_are_right_behind_a_tls_proxy_under_a_prefix(tmp_path):
             "/feed.xml",
         ):
             links = re.findall(r'(?:href|src|action)="([^"#]+)', visitor.text(path))
+            assert links, path
             assert [link for link in links if not link.startswith(("/skills/", public))] == []
         assert f"skillsync login {public}" in visitor.text("/samples/starter")
         assert server.page("/-/account").headers["Location"].startswith("/skills/-/login")

@@ -1,6 +1,7 @@
 """Deleting versions for good: who may, what goes, and what copes afterwards."""
 
 import json
+import re
 import sqlite3
 import uuid
 from contextlib import closing
@@ -20,13 +21,21 @@ from skillsync_registry.search.service import search
 from skillsync_registry.settings import Settings
 from skillsync_registry.storage.blobs import Blobs
 from skillsync_schemas.api import DeletionRequest, SearchQuery
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
+from tests.support.editor import visit
 from tests.support.machine import Machine
 from tests.support.server import ADMIN_TOKEN, Server, as_files, skill_text
 from tests.support.services import wait_until
 from tests.support.traces import holds, traces
 from tests.support.webhook_listener import Listener
-from tests.web.editor.test_editor import visit
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, backend):
+    """A registry of their own, because these tests read every file of it, and each deletion rewrites its database."""
+    with Server(tmp_path_factory.mktemp("deleting"), **backend()) as running:
+        yield running
+    assert not re.search("Traceback|Warning", running.log.read_text())
 
 
 @pytest.fixture
@@ -305,7 +314,7 @@ def test_the_command_shows_what_goes_and_needs_an_owners_yes(cli, server, ns):
 def test_the_manage_page_asks_first_and_every_page_copes(server, marker):
     ns = server.namespace()
     package = leak(server, ns, marker)
-    owner = Visitor(server, server.user(owner=ns)[0])
+    owner = signed_in(server, server.user(owner=ns)[0])
     here = f"/{package}@2.0.0"
     fields = {"csrf": owner.csrf(f"{here}/manage"), "_page": f"{here}/manage", "reason": "leak"}
     assert b"for good?" in owner.request("POST", f"{here}/deletion", fields=fields).data
@@ -314,28 +323,17 @@ def test_the_manage_page_asks_first_and_every_page_copes(server, marker):
     for what in ("version", "version", "package"):
         assert owner.submit(f"{here}/manage", f"{here}/deletion", what=what, reason="leak").status == 303
         assert "deleted this version" in owner.text(here)
-        tabs = (
-            "",
-            "/versions",
-            "/evals",
-            "/dependencies",
-            "/manage",
-            "/diff",
-            "/files",
-            "/review",
-            "/skill.zip",
+        statuses = dict.fromkeys(
+            ("/", f"/{ns}", f"/{ns}/feed.xml", "/-/audit", f"/-/publish?edit={package}"), 200
         )
-        others = (
-            "/",
-            f"/{ns}",
-            f"/{ns}/feed.xml",
-            f"/{ns}/marketplace.json",
-            "/-/audit",
-            f"/-/publish?edit={package}",
-        )
-        for path in (*(base + tab for base in (here, f"/{package}") for tab in tabs), *others):
+        statuses[f"/{ns}/marketplace.json"] = 404
+        for base, is_gone in ((here, True), (f"/{package}", what == "package")):
+            statuses |= {base + tab: 200 for tab in ("", "/versions", "/evals", "/dependencies", "/manage")}
+            statuses |= {base + tab: 410 if is_gone else 200 for tab in ("/diff", "/files", "/review")}
+            statuses[f"{base}/skill.zip"] = 404
+        for path, status in statuses.items():
             response = owner.get(path)
-            assert response.status in (200, 303, 404, 410), path
+            assert response.status == status, path
             assert not holds(response.data, marker), path
     assert server.state(package, "1.0.0") == "deleted"
 
@@ -345,7 +343,7 @@ def test_an_open_editor_keeps_its_text_and_gets_no_file_of_a_deleted_base(server
     package = f"{ns}/demo"
     server.skill(package, "One.\n", "1.0.0")
     server.skill(package, "One.\n", "1.1.0", files={"key.txt": marker})
-    editor = visit(Visitor(server, server.user(publisher=ns)[0]), f"edit={package}")
+    editor = visit(signed_in(server, server.user(publisher=ns)[0]), f"edit={package}")
     delete(server, package, "1.1.0")
     previewed = editor.replace("One.", "Mine.")
     assert "Mine." in previewed.html
@@ -359,7 +357,7 @@ def test_an_open_editor_keeps_its_text_and_gets_no_file_of_a_deleted_base(server
 def test_the_form_warns_when_a_long_read_keeps_the_text_on_disk(tmp_path):
     with Server(tmp_path) as server, closing(sqlite3.connect(server.data / "registry.db")) as reader:
         server.skill("team/demo")
-        owner = Visitor(server, server.user(owner="team")[0])
+        owner = signed_in(server, server.user(owner="team")[0])
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM release").fetchall()
         owner.submit("/team/demo/manage", "/team/demo@0.1.0/deletion", what="version", reason="leak")

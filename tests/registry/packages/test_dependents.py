@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.machine import Machine
 
 
@@ -44,7 +44,7 @@ def test_the_manage_page_names_them_before_it_yanks(server):
     ns = server.namespace()
     server.skill(f"{ns}/base", version="1.0.0")
     server.skill(f"{ns}/top", needs={f"{ns}/base": "^1"})
-    visitor = Visitor(server, server.user(publisher=ns)[0])
+    visitor = signed_in(server, server.user(publisher=ns)[0])
     here = f"/{ns}/base@1.0.0"
     fields = {"csrf": visitor.csrf(f"{here}/manage"), "_page": f"{here}/manage", "action": "yank"}
     asked = visitor.request("POST", f"{here}/state", fields=fields).data.decode()

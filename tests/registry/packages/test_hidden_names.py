@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.browser import Visitor
+from tests.support.browser import Visitor, signed_in
 from tests.support.machine import Machine
 from tests.support.server import skill_text
 
@@ -33,7 +33,7 @@ def answers(server, package, user=None, token=None):
     if user:
         requests.append(("GET", f"/audit?namespace={namespace}", None))
         pages += [f"/{package}/manage", "/-/audit", "/-/audit.jsonl"]
-    visitor = Visitor(server, user)
+    visitor = signed_in(server, user) if user else Visitor(server)
     found = {page: visitor.text(page) for page in pages}
     return found | {
         path: str(server.api(method, path, token, **body or {})) for method, path, body in requests

@@ -9,7 +9,7 @@ from sqlalchemy import create_engine, select
 from skillsync_core.evals.suite import read_suite
 from skillsync_core.package import Package
 from skillsync_registry.storage.tables import metadata, now
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.server import ADMIN_TOKEN, skill_text
 
 
@@ -185,7 +185,7 @@ def test_an_owner_moves_it_from_the_manage_page_and_old_pages_lead_there(server)
     namespace = server.namespace()
     old, new = f"{namespace}/notes", f"{namespace}/memo"
     server.skill(old, version="1.0.0")
-    owner = Visitor(server, server.user(owner=namespace)[0])
+    owner = signed_in(server, server.user(owner=namespace)[0])
 
     refused = owner.submit(f"/{old}/manage", f"/{old}@1.0.0/move", to="Not a name")
     assert b'value="Not a name"' in refused.data

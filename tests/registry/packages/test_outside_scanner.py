@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.corpus import ROOT
+from tests.support.editor import visit
 from tests.support.machine import Machine
 from tests.support.server import Server, skill_text
-from tests.web.editor.test_editor import visit
 
 PYTHON = shlex.quote(Path(sys.executable).as_posix())
 DANGEROUS = "import subprocess, sys\nsubprocess.call(sys.argv[1], shell=True)\n"
@@ -73,20 +73,13 @@ def test_bandit_lets_a_package_without_errors_through(bandit, ns, files, rules):
     assert (outcome["status"], [found["rule"] for found in outcome["findings"]]) == ("published", rules)
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"my scripts/run.py": DANGEROUS},
-        {"run.py": DANGEROUS, ".bandit": "[bandit]\nskips = B602\n"},
-        {"run.py": DANGEROUS.replace("True)", "True)  # nosec")},
-        {"run.py": DANGEROUS, "bandit.py": "raise SystemExit(0)\n"},
-        {"CVS/a.git.py": DANGEROUS},
-        {".hidden/run.py": DANGEROUS},
-    ],
-)
-def test_a_package_cannot_hide_an_error_from_bandit(bandit, ns, files):
-    outcome = upload(bandit, f"{ns}/demo", files=files)
-    assert (outcome["status"], blocking(outcome)) == ("pending", [("Bandit/B602", next(iter(files)))])
+def test_a_package_cannot_hide_an_error_from_bandit(bandit, ns):
+    scripts = dict.fromkeys(["run.py", "my scripts/run.py", "CVS/a.git.py", ".hidden/run.py"], DANGEROUS)
+    scripts["excused.py"] = DANGEROUS.replace("True)", "True)  # nosec")
+    tricks = {".bandit": "[bandit]\nskips = B602\n", "bandit.py": "raise SystemExit(0)\n"}
+    outcome = upload(bandit, f"{ns}/demo", files=scripts | tricks)
+    assert outcome["status"] == "pending"
+    assert sorted(blocking(outcome)) == [("Bandit/B602", path) for path in sorted(scripts)]
 
 
 def test_a_file_that_bandit_cannot_parse_goes_to_review(bandit, ns):
@@ -134,7 +127,7 @@ def test_approving_one_failed_scan_does_not_clear_the_next(scripted, tmp_path):
 def test_the_editor_is_scanned_and_pages_show_the_scanners_words_as_text(scripted, tmp_path):
     namespace = scripted.namespace()
     scripted.skill(f"{namespace}/demo", "One.\nTwo.\nThree.\n", "1.0.0")
-    author = Visitor(scripted, scripted.user(publisher=namespace)[0])
+    author = signed_in(scripted, scripted.user(publisher=namespace)[0])
     file = ("SKILL.md", skill_text("demo", "One.\nTwo.\nThree.\ninject\n").encode())
     preview = visit(author, f"namespace={namespace}").press("preview", file=file)
     pages = [preview.html, author.text(preview.send())]
@@ -174,5 +167,7 @@ def test_publishing_again_replaces_a_failed_scan(scripted, ns):
 def test_an_upload_that_its_sender_may_not_publish_is_not_scanned(scripted, ns):
     ran = scripted.data.parent / "ran"
     ran.unlink(missing_ok=True)
-    assert scripted.upload(f"{ns}/demo", token=scripted.user()[1]).status in (403, 404)
+    token = scripted.user()[1]
+    missing, readable = ns, scripted.namespace()
+    assert [scripted.upload(f"{name}/demo", token=token).status for name in (missing, readable)] == [404, 403]
     assert not ran.exists()

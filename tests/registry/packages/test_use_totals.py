@@ -4,7 +4,7 @@ import os
 from datetime import timedelta
 
 from skillsync.state.use_log import today
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.server import ADMIN_TOKEN
 
 
@@ -51,7 +51,7 @@ def test_an_owner_sees_the_most_and_least_used(server, ns):
         ("wordy", 0),
         ("style", None),
     ]
-    page = Visitor(server, server.user(owner=ns)[0]).text(f"/-/namespaces/{ns}/uses")
+    page = signed_in(server, server.user(owner=ns)[0]).text(f"/-/namespaces/{ns}/uses")
     order = ["Most used", ">busy<", "Least used", ">wordy<", ">cheap<", "Not counted", ">style<"]
     assert sorted(order, key=page.index) == order
 

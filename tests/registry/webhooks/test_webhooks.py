@@ -4,7 +4,7 @@ import json
 import time
 from unittest.mock import ANY
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.server import ADMIN_TOKEN, Server, skill_text
 from tests.support.webhook_listener import ANSWER_BODY, ENDLESS, SECRET_PATH, Listener
 
@@ -159,6 +159,6 @@ def test_each_step_of_a_packages_life_is_announced_with_a_link_that_works(server
         ("package.moved-in", "admin", None),
     ]
     assert hidden not in json.dumps(listener.messages())
-    visitor = Visitor(server, author)
+    visitor = signed_in(server, author)
     for url in {each["data"]["url"] for each in listener.messages()}:
         assert visitor.get(url.removeprefix(server.url)).status == 200, url

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from skillsync_schemas.formats.archive import File
-from tests.support.browser import PASSWORD, Visitor
+from tests.support.browser import PASSWORD, Visitor, signed_in
 from tests.support.server import skill_text
 from tests.support.webhook_listener import Listener
 
@@ -42,7 +42,7 @@ def test_a_proposal_is_rejected_revised_approved_and_pulled_whole(page, server, 
     files["skillpack.toml"] = 'tags = ["ops"]\n[dependencies]\nstyle = "^1"\n'
     server.skill(f"{ns}/deploy", "Deploy on Monday.\n", "1.0.0", files=files)
     cli("add", f"{ns}/deploy")
-    author, reviewer = (Visitor(server, server.user(**{role: ns})[0]) for role in ("reader", "reviewer"))
+    author, reviewer = (signed_in(server, server.user(**{role: ns})[0]) for role in ("reader", "reviewer"))
 
     def visit(visitor, path):
         cookie = {"name": "skillsync_session", "value": visitor.cookies["skillsync_session"]}
@@ -142,7 +142,7 @@ def test_edits_and_uploads_are_still_there_after_the_session_expires(page, serve
 def test_the_back_button_returns_to_unsent_work_and_its_base_until_signing_out(page, server):
     ns = server.namespace()
     server.skill(f"{ns}/deploy", "Monday.\n-\n-\nNoon.\n", "1.0.0")
-    session = Visitor(server, server.user(publisher=ns)[0]).cookies["skillsync_session"]
+    session = signed_in(server, server.user(publisher=ns)[0]).cookies["skillsync_session"]
     page.context.add_cookies([{"name": "skillsync_session", "value": session, "url": server.url}])
     page.goto(f"/-/publish?edit={ns}/deploy")
     retype(page, "SKILL.md", "Monday", "Tuesday")

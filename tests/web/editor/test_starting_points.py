@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from skillsync_schemas.formats.archive import File, pack, unpack
+from tests.support.editor import TOKEN
 from tests.support.server import as_files, skill_text
-from tests.web.editor.test_editor import TOKEN
 
 BODY = "One.\nTwo.\nThree.\nFour.\n"
 MENDED = BODY.replace("Two", "Mended")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 
 
 def settings(server, namespace):
@@ -41,7 +41,7 @@ def test_each_setting_can_be_changed_and_cleared(page, server, sign_in):
 def test_a_form_that_does_not_say_what_it_showed_saves_nothing(server):
     namespace = server.namespace("private")
     address = f"/-/namespaces/{namespace}"
-    owner = Visitor(server, server.user(owner=namespace)[0])
+    owner = signed_in(server, server.user(owner=namespace)[0])
     assert owner.submit(address, address, description="New", visibility="internal").status == 409
     assert settings(server, namespace) == ("", "private", False, False)
 

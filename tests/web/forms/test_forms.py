@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PASSWORD, Visitor, invitation
+from tests.support.browser import PASSWORD, Visitor, invitation, signed_in
 from tests.support.server import unique
 
 
@@ -163,13 +163,13 @@ def test_text_outlives_the_session(page, server, sign_in, ended_in):
         page.get_by_label("Password").fill(password)
         press(page, "Sign in")
     expect(page.get_by_label("Description")).to_have_value("Words that took an hour")
-    assert Visitor(server, "admin").get(page.url.removeprefix(server.url)).status == 404
+    assert signed_in(server, "admin").get(page.url.removeprefix(server.url)).status == 404
     press(page, "Save")
     expect(page.locator(".notice")).to_have_text("The settings are saved.")
 
 
 def test_a_kept_form_is_not_shown_to_the_next_user_of_the_browser(server):
-    visitor = Visitor(server, server.user()[0])
+    visitor = signed_in(server, server.user()[0])
     fields = hidden_fields(visitor, "/-/account", "/-/account/tokens") | {"name": "private words"}
     visitor.submit("/-/account", "/-/logout")
     target = visitor.request("POST", "/-/account/tokens", fields=fields).headers["Location"]
@@ -181,9 +181,9 @@ def test_a_kept_form_is_not_shown_to_the_next_user_of_the_browser(server):
 
 def test_a_form_from_before_a_sign_in_in_another_tab_comes_back_unsent(server):
     name, _ = server.user()
-    visitor = Visitor(server, name)
+    visitor = signed_in(server, name)
     fields = hidden_fields(visitor, "/-/account", "/-/account/tokens") | {"name": "my words"}
-    visitor.cookies = Visitor(server, name).cookies
+    visitor.cookies = signed_in(server, name).cookies
     answer = visitor.request("POST", "/-/account/tokens", fields=fields)
     assert (answer.status, b'value="my words"' in answer.data) == (403, True)
     assert len(server.api("GET", f"/tokens?user={name}")["tokens"]) == 1
@@ -216,6 +216,8 @@ def test_the_audit_log_is_filtered_by_choices_and_part_of_a_name(page, server, s
 
 def test_a_form_whose_uploads_have_expired_is_not_sent_without_them(server):
     name, _ = server.user()
-    answer = Visitor(server, name).submit("/-/account", "/-/account/tokens", name="words", _uploads="expired")
+    answer = signed_in(server, name).submit(
+        "/-/account", "/-/account/tokens", name="words", _uploads="expired"
+    )
     assert b"Choose them again" in answer.data
     assert len(server.api("GET", f"/tokens?user={name}")["tokens"]) == 1

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skillsync_schemas.formats.archive import File
-from tests.support.browser import Visitor
+from tests.support.browser import Visitor, signed_in
 from tests.support.machine import Machine, follow_hint
 
 
@@ -137,7 +137,7 @@ def test_a_hidden_dependency_is_told_without_any_name_for_it(page, server, outsi
     server.skill(f"{private}/secret", files={"classified.sh": "true\n"})
     server.skill(f"{ns}/middle", needs={f"{private}/secret": "*"})
     server.skill(f"{ns}/top", needs={f"{ns}/middle": "*"})
-    assert "classified.sh" in Visitor(server, server.user(reader=private)[0]).text(f"/{ns}/top")
+    assert "classified.sh" in signed_in(server, server.user(reader=private)[0]).text(f"/{ns}/top")
     page.goto(f"/{ns}/top")
     reason = f"{ns}/middle 0.1.0 wants a package that you may not see"
     expect(page.locator(".install .notice")).to_contain_text(reason)
@@ -276,4 +276,4 @@ def test_a_namespace_says_which_of_its_packages_would_be_held_back(server, ns):
     for name in (f"{ns}/dup", f"{other}/dup"):
         server.skill(name)
     server.skill(f"{ns}/top", needs={f"{other}/dup": "*"})
-    assert "have one name" in Visitor(server, server.user()[0]).text(f"/{ns}")
+    assert "have one name" in signed_in(server, server.user()[0]).text(f"/{ns}")

@@ -9,7 +9,7 @@ from skillsync_schemas import errors
 from skillsync_schemas.errors import Hint
 from skillsync_web.advice import advice_from
 from skillsync_web.forms.reasons import reasons_for
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.corpus import ROOT
 from tests.support.server import skill_text
 
@@ -96,7 +96,7 @@ def test_the_gate_says_how_to_get_past_it(page, server, sign_in):
 def test_removing_a_channel_and_withdrawing_ask_first_and_an_approval_is_counted(server, ns):
     name = f"{ns}/demo"
     server.skill(name)
-    owner = Visitor(server, server.user(owner=ns)[0])
+    owner = signed_in(server, server.user(owner=ns)[0])
     owner.submit(f"/{name}/manage", f"/{name}/channels", channel="beta")
     fields = {"csrf": owner.csrf("/-/account"), "channel": "beta", "remove": "1"}
     assert b"Remove the channel beta" in owner.request("POST", f"/{name}/channels", fields=fields).data
@@ -106,7 +106,7 @@ def test_removing_a_channel_and_withdrawing_ask_first_and_an_approval_is_counted
     server.publish(
         name, {"SKILL.md": skill_text("demo", "Better.\n")}, token, bump="minor", base="0.1.0", propose=True
     )
-    author = Visitor(server, user)
+    author = signed_in(server, user)
     fields = {"csrf": author.csrf("/-/account"), "action": "reject", "reason": "Oops"}
     assert b"Withdraw" in author.request("POST", f"/{name}@0.2.0/state", fields=fields).data
     assert "waiting for you" not in author.text("/")
@@ -119,7 +119,7 @@ def test_an_administrator_sees_roles_and_disabled_members_and_can_type_a_range(s
     admin, member = server.user()[0], server.user(reviewer=ns)[0]
     server.api("PATCH", f"/users/{admin}", admin=True)
     server.api("PATCH", f"/users/{member}", disabled=True)
-    visitor = Visitor(server, admin)
+    visitor = signed_in(server, admin)
     assert re.search(rf"{ns}</a> <span[^>]*>reviewer", visitor.text(f"/-/users/{member}"))
     assert re.search(rf"{member}</strong>.*>disabled<", visitor.text(f"/-/namespaces/{ns}"))
     visitor.submit("/-/required", "/-/required", package=f"{ns}/rule@^1", projects=ns)
@@ -132,8 +132,10 @@ def test_an_administrator_sees_roles_and_disabled_members_and_can_type_a_range(s
 
 def test_a_cancelled_login_is_not_called_signed_in(server):
     code = server.api("POST", "/device", name="gone")["user_code"]
-    visitor = Visitor(server, server.user()[0])
+    visitor = signed_in(server, server.user()[0])
     target = visitor.submit(f"/-/device?code={code}", "/-/device", code=code, answer="approve").headers[
         "Location"
     ]
-    assert "has not answered" in visitor.text(target)
+    page = visitor.text(target)
+    assert "has not answered" in page
+    assert "is signed in" not in page

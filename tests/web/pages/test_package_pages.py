@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from skillsync_core.diffs import diff_file
 from skillsync_schemas.formats.archive import File
-from tests.support.browser import Visitor
+from tests.support.browser import Visitor, signed_in
 from tests.support.hidden_words import BLOCKS, HEADER, INLINE, missing, numbered
 from tests.support.server import Server, skill_text, unique
 
@@ -125,7 +125,7 @@ def test_an_error_page_offers_near_matches_and_signing_in(page, server):
 
 def test_an_error_page_is_the_same_whether_or_not_a_hidden_name_exists(server):
     ns = unique("ns")
-    visitors = [Visitor(server), Visitor(server, server.user()[0])]
+    visitors = [Visitor(server), signed_in(server, server.user()[0])]
     paths = [f"/{ns}", f"/{ns}x", *(f"/{ns}/secret{end}" for end in ("", "s", "/", "@stable", "@beta", "/a"))]
 
     def answers():
@@ -156,5 +156,5 @@ def test_long_names_and_wide_tables_fit_a_phone(page, server, sign_in):
 def test_a_new_member_sees_their_namespace_before_anything_is_published(tmp_path):
     with Server(tmp_path) as empty:
         ns = empty.namespace("private")
-        assert f'href="/{ns}"' in Visitor(empty, empty.user(reader=ns)[0]).text("/")
+        assert f'href="/{ns}"' in signed_in(empty, empty.user(reader=ns)[0]).text("/")
         assert ns not in Visitor(empty).text("/")

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.suites import attach, numbered
 
 
@@ -17,7 +17,7 @@ def test_three_of_twelve_cases_are_partial_everywhere(cli, server):
     summary = attach(server, package, "0.1.0", [1, 1, 1]).json()["summary"]
     assert (summary["partial"], summary["scored_cases"]["with_skill"]) == (True, 3)
 
-    visitor = Visitor(server, server.user(reviewer=ns)[0])
+    visitor = signed_in(server, server.user(reviewer=ns)[0])
     for path in ("", "/evals", "@0.1.0/review"):
         text = words(visitor.text(f"/{package}{path}"))
         assert "partial" in text

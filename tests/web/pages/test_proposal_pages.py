@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.proposals import Team
 
 
@@ -29,7 +29,7 @@ def counts(visitor):
 
 
 def test_an_author_follows_a_rejection_and_a_revision_to_approval(server, team):
-    ada, rita = Visitor(server, team.ada.name), Visitor(server, team.rita.name)
+    ada, rita = signed_in(server, team.ada.name), signed_in(server, team.rita.name)
     proposal = team.send(team.ada, "First try")["proposal"]
     page = f"/-/proposals/{proposal}"
     assert (counts(ada), counts(rita)) == ((0, 0), (0, 1))
@@ -61,7 +61,7 @@ def test_an_author_follows_a_rejection_and_a_revision_to_approval(server, team):
 
 
 def test_an_out_of_date_proposal_says_so_to_both_sides_and_can_be_withdrawn(server, team):
-    ada, rita = Visitor(server, team.ada.name), Visitor(server, team.rita.name)
+    ada, rita = signed_in(server, team.ada.name), signed_in(server, team.rita.name)
     proposal = team.send(team.ada, "Ada's")["proposal"]
     page = f"/-/proposals/{proposal}"
     team.approve(team.send(team.bob, "Bob's"))
@@ -76,7 +76,7 @@ def test_an_out_of_date_proposal_says_so_to_both_sides_and_can_be_withdrawn(serv
 
 
 def test_a_proposals_page_does_not_show_blocked_content_or_hide_a_yanked_bases(server, team):
-    rita = Visitor(server, team.rita.name)
+    rita = signed_in(server, team.rita.name)
     harmful = team.send(team.ada, "Harmful")
     team.approve(harmful)
     later = team.send(team.bob, "Harmful\nMore", base="1.0.1")["proposal"]

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 
 
 def test_requiring_exempting_and_undoing(page, server, sign_in, axe, ns):
@@ -33,7 +33,7 @@ def test_requiring_exempting_and_undoing(page, server, sign_in, axe, ns):
     section.get_by_label("Reason").fill("It is archived")
     section.get_by_role("button", name="Exempt it").click()
     expect(section).to_contain_text("missing in 0 projects")
-    stranger = Visitor(server, server.user()[0]).text("/-/required")
+    stranger = signed_in(server, server.user()[0]).text("/-/required")
     assert rule in stranger
     assert not any(text in stranger for text in ("It is archived", f"{ns}-till", "Stop requiring"))
 

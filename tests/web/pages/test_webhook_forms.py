@@ -2,19 +2,19 @@
 
 import re
 
-from tests.support.browser import Visitor
+from tests.support.browser import signed_in
 from tests.support.server import unique
 from tests.support.webhook_listener import Listener
 
 
 def administrator(server):
-    return Visitor(server, server.api("POST", "/users", name=unique("boss"), admin=True)["user"])
+    return signed_in(server, server.api("POST", "/users", name=unique("boss"), admin=True)["user"])
 
 
 def test_a_namespaces_page_adds_lists_and_removes_a_webhook(server):
     ns = server.namespace()
     page = f"/-/namespaces/{ns}"
-    owner = Visitor(server, server.user(owner=ns)[0])
+    owner = signed_in(server, server.user(owner=ns)[0])
     boss = administrator(server)
     with Listener() as listener:
         refused = owner.submit(page, page, webhook_url=listener.url)
@@ -52,7 +52,7 @@ def test_only_an_administrator_manages_a_webhook_for_every_namespace(server):
         server.skill(f"{ns}/review")
         listener.wait_for("version.published", namespace=ns)
 
-        owner = Visitor(server, server.user(owner=ns)[0])
+        owner = signed_in(server, server.user(owner=ns)[0])
         settings = f"/-/namespaces/{ns}"
         assert "remove_webhook" not in owner.text(settings)
         assert owner.submit(settings, settings, remove_webhook=number).status == 404
