@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.faults import KILLED, at_write
 from tests.support.installed_hooks import check_hooks_read_the_event
-from tests.support.machine import tree
+from tests.support.machine import Machine, tree
 from tests.support.server import skill_text
 
 pytestmark = pytest.mark.windows
@@ -159,8 +159,7 @@ def test_a_fault_at_any_write_is_finished_or_undone(cli, server, ns, release, fl
 
 
 @pytest.mark.parametrize("settings", ["{}", "", '{ "hooks": {} }\n', None])
-@pytest.mark.parametrize("command", ["eject --remove --yes", "autosync off"])
-def test_a_clone_gives_a_settings_file_back_as_it_was_committed(cli, other, settings, command):
+def test_a_clone_gives_a_settings_file_back_as_it_was_committed(cli, server, tmp_path, settings):
     path = ".claude/settings.json"
     cli.git("init")
     cli.write({} if settings is None else {path: settings})
@@ -168,12 +167,16 @@ def test_a_clone_gives_a_settings_file_back_as_it_was_committed(cli, other, sett
     cli.commit()
     cli("autosync", "on")
     cli.commit()
-    other.git("clone", cli.project, ".")
+    ejecting, switching_off = (Machine(tmp_path / name, server) for name in ("eject", "off"))
+    for clone in (ejecting, switching_off):
+        clone.git("clone", cli.project, ".")
 
-    preview = other("eject", "--remove", "--dry-run", "--json").json
-    other(*command.split())
+    preview = ejecting("eject", "--remove", "--dry-run", "--json").json
+    ejecting("eject", "--remove", "--yes")
+    switching_off("autosync", "off")
 
-    assert other.tree().get(path) == (None if settings is None else settings.encode())
+    original = None if settings is None else settings.encode()
+    assert (ejecting.tree().get(path), switching_off.tree().get(path)) == (original, original)
     assert (path in preview["removed"], path in preview["changed"]) == (
         settings is None,
         settings is not None,

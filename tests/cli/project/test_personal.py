@@ -65,8 +65,10 @@ def test_a_personal_pin_moves_only_on_update_and_is_recalled(cli, server, ns, st
     cli("pull")
     assert cli.read(".claude/skills/mine/SKILL.md").endswith("old")
     cli("update")
+    assert cli.read(".claude/skills/mine/SKILL.md").endswith("new")
     cli("block", f"{ns}/mine@0.1.1", "--reason", "x")
     assert "is blocked" in cli("pull", code=1).err
+    assert [path for path in cli.tree() if "mine" in path] == []
     assert changes(cli) == ""
 
 

@@ -2,8 +2,6 @@
 
 import shutil
 
-import pytest
-
 from tests.support.server import skill_text
 
 PDF = ".claude/skills/pdf/SKILL.md"
@@ -131,21 +129,18 @@ def test_findings_are_shown_before_the_first_install_only(alone, upstream):
     assert "warning" not in alone("update").err
 
 
-@pytest.mark.parametrize(
-    "entry",
-    [
-        'git = "ext::touch ran"',
-        'git = "--upload-pack=touch ran"',
-        'git = "ssh://-oProxyCommand=touch ran/x"',
-        'git = "{url}", ref = "--upload-pack=touch ran"',
-        'git = "{url}", subdir = "../../.."',
-        'git = "{url}", subdir = "skills/pdf"',
-    ],
-)
-def test_a_cloned_project_cannot_run_a_command_or_read_this_machine(alone, upstream, entry):
-    alone.write({"skillsync.toml": f'[dependencies]\n"vendor/pdf" = {{ {entry.format(url=upstream.url)} }}'})
-    alone("pull", code=1)
-    assert alone.tree().keys() == {"skillsync.toml"}
+def test_a_cloned_project_cannot_run_a_command_or_read_this_machine(alone, upstream):
+    for entry, reason in (
+        ('git = "ext::touch ran"', "is not the address of a git repository"),
+        ('git = "--upload-pack=touch ran"', "is not the address of a git repository"),
+        ('git = "ssh://-oProxyCommand=touch ran/x"', "is not the address of a git repository"),
+        (f'git = "{upstream.url}", ref = "--upload-pack=touch ran"', "is not a branch, tag or commit"),
+        (f'git = "{upstream.url}", subdir = "../../.."', "leads out of its folder"),
+        (f'git = "{upstream.url}", subdir = "skills/pdf"', "comes from a repository on this machine"),
+    ):
+        alone.write({"skillsync.toml": f'[dependencies]\n"vendor/pdf" = {{ {entry} }}'})
+        assert reason in alone("pull", code=1).err
+        assert alone.tree().keys() == {"skillsync.toml"}, entry
 
 
 def test_a_link_in_a_repository_reads_nothing_outside_it(alone, second_upstream, tmp_path):

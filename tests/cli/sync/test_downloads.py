@@ -21,13 +21,15 @@ def share_project(source, destination):
     destination.write({name: source.read(name) for name in PROJECT_FILES})
 
 
-@pytest.mark.parametrize("flags", [[], ["--offline"], ["--locked"]])
 @pytest.mark.parametrize("version", ["0.1.1", "0.1.9"])
-def test_cached_content_is_not_installed_under_another_version(cli, demo, release, flags, version):
+def test_cached_content_is_not_installed_under_another_version(cli, demo, release, version):
     release(one="newer")
     cli.replace("skillsync.lock", 'version = "0.1.0"', f'version = "{version}"')
-    assert f"mismatch: its digest for {demo} {version} is that of 0.1.0" in cli("pull", *flags, code=1).err
-    assert cli("list", "--json").json["packages"][0]["installed"] == "0.1.0"
+    for flags in (["--offline"], ["--locked"], []):
+        assert (
+            f"mismatch: its digest for {demo} {version} is that of 0.1.0" in cli("pull", *flags, code=1).err
+        )
+        assert cli("list", "--json").json["packages"][0]["installed"] == "0.1.0", flags
 
 
 def test_another_number_in_the_lock_does_not_escape_a_recall(cli, demo, release):

@@ -27,11 +27,11 @@ def clone_of(origin, folder, *options):
     return clone
 
 
-@pytest.mark.parametrize("options", [[], ["--config", "core.autocrlf=true"]], ids=["LF", "CRLF"])
-def test_a_fresh_clone_passes_and_stays_as_it_is(origin, tmp_path, options):
-    clone = clone_of(origin, tmp_path / "fork", *options)
-    assert clone(*CHECK).out == "In sync: 5 packages, as skillsync.sums/ has them.\n"
-    assert clone.git("status", "--porcelain") == "" and not clone.cache.exists()
+def test_a_fresh_clone_passes_and_stays_as_it_is(origin, tmp_path):
+    for autocrlf in ("false", "true"):
+        clone = clone_of(origin, tmp_path / f"autocrlf-{autocrlf}", "--config", f"core.autocrlf={autocrlf}")
+        assert clone(*CHECK).out == "In sync: 5 packages, as skillsync.sums/ has them.\n", autocrlf
+        assert clone.git("status", "--porcelain") == "" and not clone.cache.exists(), autocrlf
 
 
 def test_each_kind_of_alteration_fails_and_the_owners_own_text_does_not(origin, tmp_path, ns):
