@@ -39,7 +39,7 @@ def _store_copies(database: Database, blobs: Blobs, package: str, new_name: str)
     if damaged := next((version for digest, version in stored.items() if not blobs.is_sound(digest)), None):
         raise Conflict(
             f"the archive of {package} {damaged} is damaged, so the package cannot be moved",
-            hint="publish the same content again to mend it, or delete that version",
+            hint="publish the same content again to repair it, or delete that version",
             code="damaged",
         )
 

@@ -25,7 +25,7 @@ ACTIONS = {
     "version.reject": _words("Proposal rejected", "Rejected, and not published."),
     "version.yank": _words("Version yanked", "Only projects that have it locked still get it."),
     "version.unyank": _words("Yank taken back", "It can be chosen again."),
-    "version.block": _words("Version blocked", "It is served to nobody."),
+    "version.block": _words("Version blocked", "Nobody can download it."),
     "version.unblock": _words("Block taken back", "Projects that have it locked get it again."),
     "version.delete": _words("Version deleted", "Its content is removed for good."),
     "version.mend": _words("Archive repaired", "Its damaged archive was replaced by an upload."),

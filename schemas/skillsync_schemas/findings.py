@@ -30,7 +30,7 @@ class Finding:
         """All that it says, without its place."""
         source = f"{self.scanner}: " if self.scanner else ""
         fix = f"; {self.fix}" if self.fix else ""
-        return f"{source}{self.message}{fix}" + " (mended in the published copy)" * self.repaired
+        return f"{source}{self.message}{fix}" + " (repaired in the published copy)" * self.repaired
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"

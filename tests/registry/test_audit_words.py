@@ -54,7 +54,7 @@ def test_the_released_registrys_rows_have_details_without_raw_values():
             {"days": 90.0, "name": "{ci}", "actions": ["publish", "review"], "namespaces": []},
             "Named “{ci}”. It may only publish, review. It lasts 90 days.",
         ),
-        ("version.block", {"reason": "It leaks!"}, "It is served to nobody. Reason: It leaks!"),
+        ("version.block", {"reason": "It leaks!"}, "Nobody can download it. Reason: It leaks!"),
         ("package.deprecate", {"reason": "", "successor": None}, "Its users are told to move on."),
         ("from.later", {"new_flag": True, "empty": None}, "New flag: yes."),
         ("report.attach", {}, "Eval report attached."),

@@ -53,7 +53,8 @@ class JsonFile:
             return self._parsed
         except json.JSONDecodeError as error:
             raise Invalid(
-                f"{self._name}:{error.lineno}: not valid JSON ({error.msg})", hint="mend it"
+                f"{self._name}:{error.lineno}: not valid JSON ({error.msg})",
+                hint="correct the file, and run the command again",
             ) from None
 
     def _walk(self, text: str, route: Route, holds: type = dict) -> list[Node]:
@@ -65,7 +66,7 @@ class JsonFile:
                 what = ".".join(route[:depth]) or "the whole file"
                 raise Invalid(
                     f"{self._name}: {what} is not {'a list' if expected is list else 'an object'}",
-                    hint="mend it",
+                    hint="correct the file, and run the command again",
                 )
             if depth == len(route) or route[depth] not in nodes[-1].children:
                 break

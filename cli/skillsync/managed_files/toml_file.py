@@ -23,11 +23,15 @@ class TomlFile:
         try:
             self._values = load_toml(decode(data or b"", name), name)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Invalid(f"{name}: not valid TOML ({error})", hint="mend it") from None
+            raise Invalid(
+                f"{name}: not valid TOML ({error})", hint="correct the file, and run the command again"
+            ) from None
 
     def _entries(self, key: str) -> dict[str, Any]:
         if not isinstance(table := self._values.get(key, {}), dict):
-            raise Invalid(f"{self._name}: {key} is not a table", hint="mend it")
+            raise Invalid(
+                f"{self._name}: {key} is not a table", hint="correct the file, and run the command again"
+            )
         return table
 
     def section(self, name: str) -> bytes | None:

@@ -313,4 +313,4 @@ def _changes(authored: AuthoredFiles, draft: Draft) -> Iterator[str]:
         yield f"it links to {abbreviated(sorted(authored.siblings))}, and so depends on that"
     for finding in draft.findings:
         if finding.repaired and finding.rule not in _LOSSES:
-            yield f"{finding.file} is mended: {finding.message}"
+            yield f"{finding.file} is repaired: {finding.message}"

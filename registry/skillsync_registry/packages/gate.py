@@ -67,7 +67,7 @@ def check_gate(
                 raise Conflict(
                     f"{new.version} is worse than {stable.version}{label}: "
                     f"{percent(after)} against {percent(before)}, with {report.model}",
-                    hint="mend the skill",
+                    hint="improve the skill",
                     code="gate-worse",
                 )
 

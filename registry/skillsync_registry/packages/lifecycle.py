@@ -180,7 +180,7 @@ def refuse_blocked(session: Session, package: str, digest: str) -> None:
     same = select(Release).where(Release.package == package, Release.digest == digest, is_blocked)
     if release := session.exec(same).first():
         message = f"this is the content of {release.version}, which is blocked ({release.state_reason})"
-        raise Conflict(message, hint="mend what it was blocked for", code="blocked")
+        raise Conflict(message, hint="fix what it was blocked for", code="blocked")
 
 
 def set_deprecated(

@@ -258,7 +258,7 @@ def _repair_archives(
                 session, ChangeKind.ARCHIVE_REPAIRED, package=release.package, version=release.version
             )
         if release.state in SERVED or release.published_by == viewer.user:
-            done = "is now mended" if archive else "would be mended"
+            done = "is now repaired" if archive else "would be repaired"
             warnings.append(f"the registry's archive of {release.version} was damaged, and {done}")
     return warnings
 

@@ -22,7 +22,7 @@ class DamagedBlob(SkillsyncError):
     def __init__(self, digest: str) -> None:
         super().__init__(
             f"the registry's copy of the archive {digest} is missing or damaged",
-            hint="publishing the same content again, with `--version` and this version's number, mends it; "
+            hint="publishing the same content again, with `--version` and this version's number, repairs it; "
             f"so does putting blobs/{key_of(digest)} back from a backup",
         )
 

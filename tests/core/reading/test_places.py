@@ -174,7 +174,7 @@ def test_add_excludes_from_each_kind_of_source(cli, server, ns, upstream):
 def test_add_says_once_what_it_changed_and_took_in(alone):
     alone.write({"terms.md": "Terms.", "ai/knots/SKILL.md": skill_text("Knots", "[t](../../terms.md)")})
     (note,) = [line for line in alone("add", "./ai").err.splitlines() if "ai/knots:" in line]
-    assert all(words in note for words in ("takes in included/terms.md", "rewritten", "mended"))
+    assert all(words in note for words in ("takes in included/terms.md", "rewritten", "repaired"))
     alone.replace("terms.md", "Terms", "Other terms")
     assert "included" not in alone("pull").err
 

@@ -186,8 +186,8 @@ def test_publishing_the_same_content_mends_its_archive(cli, server, ns, is_lates
         server.skill(f"{ns}/demo", "newer")
     file.write_bytes(whole[:-1] + b"!")
     assert download(server, f"{ns}/demo").json()["code"] == "damaged-blob"
-    assert "would be mended" in cli(*publish, "--dry-run").err
-    assert "archive of 0.1.0 was damaged, and is now mended" in cli(*publish).err
+    assert "would be repaired" in cli(*publish, "--dry-run").err
+    assert "archive of 0.1.0 was damaged, and is now repaired" in cli(*publish).err
     assert download(server, f"{ns}/demo").data == whole
     assert "damaged" not in cli(*publish).err
     assert len(server.api("GET", f"/audit?namespace={ns}&action=version.mend")["events"]) == 1

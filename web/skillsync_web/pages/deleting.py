@@ -42,7 +42,7 @@ def delete(form: UserForm, page: ThePackagePage) -> Response:
         )
     if not registry.eraser.erase():
         form.add_warning(
-            "It is served to nobody, but is not yet off the registry's disks. The registry keeps trying."
+            "Nobody can download it, but it is not yet off the registry's disks. The registry keeps trying."
         )
     return response
 
