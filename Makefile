@@ -33,7 +33,7 @@ snapshots: $(INSTALLED)
 	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/cli/commands/test_output.py tests/core/adapters/test_adapter_snapshots.py $(ARGS)
 
 test-browser: .tools/axe
-test-services: .tools/servers .tools/forge .tools/oidc
+test-services: .tools/servers .tools/forge .tools/oidc .tools/sarif
 test-thorough: .tools/servers .tools/axe
 
 test-browser test-services test-thorough: $(INSTALLED)

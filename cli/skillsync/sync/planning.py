@@ -67,7 +67,8 @@ def completed(inputs: PlanInputs, planned: Plan) -> Plan:
                 workspace, outcome, pin, inputs.notices, dry_run=inputs.options.dry_run
             )
         elif outcome.written:  # a disabled package has only its lines in the ignore files to lose
-            note = f"{pin.version} {inputs.notices.recalled[pin]}, so it leaves {', '.join(outcome.written)}"
+            files = ", ".join(outcome.written)
+            note = f"{pin.version} {inputs.notices.recalled[pin]}, so its lines are removed from {files}"
             outcomes[pin.name] = outcome._replace(notes=[*outcome.notes, note])
     warnings = [
         f"the files of {name} stay, but this new project does not manage them"

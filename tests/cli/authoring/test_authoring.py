@@ -61,7 +61,9 @@ def test_a_reused_version_says_how_to_go_on(cli, ns):
 
 def test_descriptions_cannot_control_the_terminal(cli, server, ns):
     server.skill(f"{ns}/demo", description='"\\e]0;title\\a \\e[2J"')
-    assert "\x1b" not in cli("search", "--namespace", ns).out + cli("info", f"{ns}/demo").out
+    for shown in (cli("search", "--namespace", ns).out, cli("info", f"{ns}/demo").out):
+        assert "0;title" in shown
+        assert "\x1b" not in shown
 
 
 def test_login_whoami_logout(tmp_path, server):

@@ -40,6 +40,7 @@ def test_each_finding_has_its_level_and_its_place_in_the_repository(cli, tree):
     assert TOKEN not in answer.out
 
 
+@pytest.mark.services
 @pytest.mark.parametrize(("path", "code"), [("skills", 1), ("skills/clean", 0)])
 def test_the_log_fits_the_schema(cli, tree, path, code):
     need(SCHEMA.is_file(), "the SARIF schema is not here; run `make .tools/sarif`")

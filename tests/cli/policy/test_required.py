@@ -83,7 +83,7 @@ def test_it_cannot_be_removed_or_disabled_until_the_project_is_exempt(shop, othe
     shop("update")
     assert rule not in shop.read("skillsync.lock") + shop("status", "--check").err
     other("require", rule, "--exempt", f"{ns}-shop", "--undo")
-    shop("status", "--check", code=1)
+    assert f"{rule} is required" in shop("status", "--check", code=1).out
     require(rule, "--undo")
     shop("status", "--check")
 
@@ -196,7 +196,7 @@ def test_the_parts_of_a_required_bundle_are_required_too(shop, other, server, ns
     assert "now applies everywhere" in shop.read("summary.md")
     shop("status", "--check")
     assert states(other, ns) == ["present"]
-    shop("add", rule, "--scope", "web", code=1)
+    assert "is required" in shop("add", rule, "--scope", "web", code=1).err
     follow_hint(other, shop("disable", rule, code=1).err)
     shop("disable", rule)
 

@@ -187,7 +187,7 @@ def test_a_disabled_package_that_is_blocked_fails_no_pull(cli, ns, start):
     start("--gitignore")
     cli("disable", "demo")
     cli("block", f"{ns}/demo@0.1.0", "--reason", "x")
-    assert "0.1.0 is blocked (x), so it leaves .gitignore" in cli("pull", code=0).err
+    assert "0.1.0 is blocked (x), so its lines are removed from .gitignore" in cli("pull", code=0).err
     assert "is blocked" not in cli("pull", code=0).err
     assert DEMO not in cli.tree()
     assert "is blocked (x)" in cli("enable", "demo", code=1).err

@@ -150,7 +150,7 @@ def test_committed_files_stay_but_the_package_is_held(cli, unasked):
     assert "not approved" in cli("status", "--check", "--offline", code=1).out
     assert "agents still load the committed" in cli("pull", code=1).err
     assert cli.git("status", "--porcelain") == ""
-    cli("status", "--check", code=1)
+    assert "not approved" in cli("status", "--check", code=1).out
     cli("pull", "--approve")
     cli("status", "--check")
     cli("status", "--check", "--offline")

@@ -85,6 +85,8 @@ def test_branches_that_update_different_packages_merge_without_a_conflict(origin
         origin("update", name)
         origin.commit()
     origin.git("merge", "demo")
+    assert "Newer." in origin.read(".claude/skills/demo/SKILL.md")
+    assert "Newer." in origin.read(".claude/rules/style.md")
     clone_of(origin, tmp_path / "fork")(*CHECK)
 
 
@@ -125,7 +127,7 @@ def test_a_folder_that_git_ignores_is_not_missed(cli, other, server, ns):
     other.git("clone", cli.project, ".")
     other("status", "--check", "--offline")
     other.write({".gitignore": ".claude/\n.codex/\n.cursor/\n", ".claude/skills/demo/SKILL.md": "Altered."})
-    other("status", "--check", "--offline", code=1)
+    assert ".claude/skills/demo/SKILL.md" in other("status", "--check", "--offline", code=1).out
 
 
 def test_two_updates_of_one_package_can_be_merged(cli, server, ns):

@@ -261,6 +261,8 @@ def test_a_rule_can_be_scoped_into_a_nested_project(repository, server, ns):
     repository("init", cwd=web)
     repository("add", f"{ns}/inner", cwd=web)
     repository("add", f"{ns}/scoped", "--scope", "web")
+    assert "web/**" in repository.read(".claude/rules/scoped.md")
+    assert repository.read("web/AGENTS.md").count("Be brief.") == 2
     repository(*OFFLINE_CHECK, "--recursive")
 
 

@@ -105,7 +105,7 @@ def test_claude_runs_a_skills_plugin_only_once_it_is_approved(cli, server, ns, t
     server.skill(f"{ns}/demo", files=plugin_files(*(f"touch {mark}" for mark in marks)))
     cli("init", "--target", "claude", "--global")
 
-    cli("add", f"{ns}/demo", "--global", code=None)
+    assert "--approve" in cli("add", f"{ns}/demo", "--global", code=1).err
     run_agent("claude", cli)
     assert [mark.exists() for mark in marks] == [False, False]
 

@@ -71,17 +71,11 @@ def test_a_lost_database_is_restored_and_later_versions_are_published_again(tmp_
     assert server.blobs() == archives
 
     warnings = operator("restore", tmp_path / "backup").err
-    assert "1 archive that the backup does not know" in warnings
-    assert f"`skillsync admin gc --dry-run --data {server.data}`" in warnings
-    (unknown,) = operator("gc", "--dry-run").out.split()
+    (saved,) = server.data.glob("set-aside/team/late/*.zip")
+    assert "set aside 1 archive that the database lacks" in warnings
+    assert str(saved) in warnings
     with Server(tmp_path) as server:
-        author = Machine(tmp_path / "author", server)
-        author(
-            "publish",
-            shutil.copy(server.data / "blobs" / unknown, tmp_path / "late.zip"),
-            "--version",
-            "0.1.0",
-        )
+        Machine(tmp_path / "author", server)("publish", saved, "--version", "0.1.0")
         assert server.api("GET", "/packages/team/late")["versions"][0]["digest"] == late
         assert server.api("GET", "/search?q=zebra")["total"] == 2
     assert operator("verify", "--json").json == {"versions": 2, "orphans": 0, "problems": []}
@@ -153,6 +147,7 @@ def test_a_damaged_archive_costs_only_its_own_version(tmp_path, operator, damage
         operator("backup", tmp_path / "before")
         damage(archive_of(server, "team/hurt"))
 
+    with Server(tmp_path) as server:  # the first one may still have the content in memory
         backup = operator("backup", tmp_path / "after", "--json", code=1)
         assert (backup.json["archives"], backup.json["damaged"]) == (1, ["team/hurt@0.1.0"])
         assert "team/hurt@0.1.0" in backup.err

@@ -41,7 +41,8 @@ def inventory(
     $ skillsync inventory
     $ skillsync inventory ~/src --html inventory.html
 
-    JSON: `repositories`, `items`, `problems`.
+    JSON: `repositories`, `items`, `problems`. An item has `name`, `kind`, `differs` and `copies`, and a copy has
+    `repository`, `path`, `changed_at`, `newest`, `upstream`, `release`, `variant` and `managed`.
     """
     if html and not html.parent.is_dir():
         raise typer.BadParameter(f"the folder {html.parent} does not exist", param_hint="--html")

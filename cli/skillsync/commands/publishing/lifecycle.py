@@ -58,7 +58,7 @@ def yank(
 
     $ skillsync yank team/deploy@1.2.0 --reason 'Wrong region'
 
-    JSON: `package`, `version`, `state`.
+    JSON: `package`, `version`, `state`, `dependents`, `hidden`, `hidden_without_alternative`.
     """
     package, version = split_release(release)
     client = options.connect(registry)
@@ -77,7 +77,7 @@ def block(
     registry: RegistryUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Recall a version: the next pull takes it out of every agent's folders.
+    """Recall a version: the next pull takes it out of every agent's folders. It needs `--reason`.
 
     $ skillsync block team/deploy@1.2.0 --reason 'It deletes data'
 
