@@ -10,7 +10,7 @@ FIXTURES ?= tests/released/recorded
 IN_PARALLEL := $(BIN)/pytest -p xdist --numprocesses auto --maxprocesses 8 --dist worksteal -ra
 
 .PHONY: install demo lint format snapshots schemas migration constraints released-fixtures bench bench-semantic clean
-.PHONY: test $(addprefix test-,quick browser services thorough postgres agents clients corpus fuzz install semantic semver windows)
+.PHONY: test $(addprefix test-,quick slow browser services thorough rest postgres agents clients corpus fuzz install semantic semver windows)
 
 install: $(INSTALLED)
 
@@ -32,12 +32,19 @@ test-quick: $(INSTALLED)
 snapshots: $(INSTALLED)
 	SKILLSYNC_REWRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/cli/commands/test_output.py tests/core/adapters/test_adapter_snapshots.py $(ARGS)
 
+test-slow: $(INSTALLED)
+	$(IN_PARALLEL) -m 'slow and not (browser or services or thorough or install)' $(ARGS)
+
 test-browser: .tools/axe
 test-services: .tools/servers .tools/forge .tools/oidc .tools/sarif
 test-thorough: .tools/servers .tools/axe
 
 test-browser test-services test-thorough: $(INSTALLED)
 	$(IN_PARALLEL) -m '$(@:test-%=%) and not install' $(ARGS)
+
+# One run of the four shares their servers, and keeps both cores busy to the end.
+test-rest: $(INSTALLED) .tools/axe .tools/servers .tools/forge .tools/oidc .tools/sarif
+	$(IN_PARALLEL) -m '(slow or browser or services or thorough) and not install' $(ARGS)
 
 test-postgres: $(INSTALLED) .tools/servers
 	$(IN_PARALLEL) --postgres -m 'not (browser or fuzz or semantic)' tests/registry $(ARGS)

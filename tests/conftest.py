@@ -44,7 +44,9 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):  # it changes nothing for the other tests
+        items[:] = [item for item in items if "backend" in item.fixturenames]
     for item in items:
         assert not (item.get_closest_marker("quick") and "server" in item.fixturenames), (
             f"{item.nodeid} is not quick"

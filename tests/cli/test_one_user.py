@@ -8,7 +8,7 @@ from tests.support.browser import Visitor
 from tests.support.machine import Machine
 from tests.support.server import skill_text
 
-pytestmark = [pytest.mark.windows, pytest.mark.usefixtures("real_processes")]
+pytestmark = [pytest.mark.slow, pytest.mark.windows, pytest.mark.usefixtures("real_processes")]
 
 SKILL, CODEX = ".claude/skills/demo/SKILL.md", ".codex/skills/demo/SKILL.md"
 TEXT = "one\n2\n3\n4\n5\n审查\nseven\n"

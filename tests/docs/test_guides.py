@@ -5,7 +5,10 @@ import pytest
 from tests.support.manual import Reader, Step, steps_of
 from tests.support.windows import IS_WINDOWS
 
-pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="the guides are written for a POSIX shell")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(IS_WINDOWS, reason="the guides are written for a POSIX shell"),
+]
 
 
 def test_the_tutorial(tmp_path):

@@ -22,7 +22,10 @@ from tests.support.server import Server, skill_text, unique
 from tests.support.tools import need
 from tests.support.windows import IS_WINDOWS
 
-pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="the recipes are written for a POSIX shell")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(IS_WINDOWS, reason="the recipes are written for a POSIX shell"),
+]
 
 
 @pytest.fixture(scope="module")

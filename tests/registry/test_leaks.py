@@ -16,6 +16,8 @@ from tests.support.corpus import ROOT
 from tests.support.machine import Machine
 from tests.support.server import Server, skill_text
 
+pytestmark = pytest.mark.slow
+
 KEY = "AKIA" + "".join(random.Random(1).choices(string.ascii_uppercase + "234567", k=16))
 
 

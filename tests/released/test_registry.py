@@ -3,11 +3,15 @@
 import hashlib
 from collections import Counter
 
+import pytest
+
 from tests.released.fixtures import recorded_json
 from tests.released.packages import publish
 from tests.support.browser import PASSWORD, Visitor
 from tests.support.machine import Machine
 from tests.support.server import Server
+
+pytestmark = pytest.mark.slow
 
 VERSIONS = {"0.1": 23, "0.2": 45}
 

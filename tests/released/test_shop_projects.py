@@ -10,7 +10,7 @@ from tests.released.packages import serve_upstream
 from tests.support.machine import Machine
 from tests.support.server import ADMIN_TOKEN, Server
 
-pytestmark = pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES[1:], indirect=True)]
 
 EDITS = {
     "shop/lint": ".claude/skills/lint/SKILL.md",

@@ -10,7 +10,7 @@ from tests.support.machine import Machine
 from tests.support.server import Server, skill_text
 from tests.support.webhook_listener import Listener
 
-pytestmark = pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES[1:], indirect=True)]
 
 
 def test_a_revised_proposal_is_approved_and_its_webhook_hears_only_that(release, tokens, storage):

@@ -11,7 +11,7 @@ from tests.released.surface.snapshot import describe_surface
 from tests.support.machine import Machine
 from tests.support.server import clean_environment
 
-pytestmark = pytest.mark.parametrize("release", RELEASES[-1:], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES[-1:], indirect=True)]
 
 
 def test_nothing_released_is_gone(tmp_path, release, released_server):

@@ -8,6 +8,8 @@ from skillsync_schemas.formats.archive import unpack
 from tests.support.machine import follow_hint
 from tests.support.server import skill_text
 
+pytestmark = pytest.mark.slow
+
 TEXT = "one\ntwo\nthree\nfour\nfive\n"
 SOURCE = "skills/demo/SKILL.md"
 INSTALLED = ".claude/skills/demo/SKILL.md"

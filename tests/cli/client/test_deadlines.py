@@ -14,6 +14,8 @@ from skillsync.policy import notices
 from skillsync.scope import Scope
 from tests.support.gateway import gateway, slow_server
 
+pytestmark = pytest.mark.slow
+
 OK = b"HTTP/1.1 200 OK\r\n"
 STARTS = {
     "headers": ("http://{}", None, OK + b"X-Padding: "),

@@ -11,6 +11,8 @@ from tests.support.faults import KILLED
 from tests.support.server import skill_text
 from tests.support.suites import case
 
+pytestmark = pytest.mark.slow
+
 CASES = [case(f"Task {number}, code T{number:02}.", "apple", "pear") for number in range(12)]
 BODY = "Say apple.\n"
 HELPFUL = {"operation": "append", "text": "Say pear."}

@@ -7,6 +7,8 @@ from tests.support.gateway import gateway
 from tests.support.machine import follow_hint
 from tests.support.server import Server, skill_text
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server(tmp_path):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.machine import write
 
+pytestmark = pytest.mark.slow
+
 BOTH_WAYS = pytest.mark.parametrize("seen_by", ["pull", "scan"])
 
 

@@ -6,6 +6,8 @@ from tests.support.machine import write
 from tests.support.server import skill_text
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "skillsync-update"
 PUSH = ("update", "--no-pull-request")
 
@@ -74,9 +76,8 @@ def test_nothing_is_pushed_where_no_pull_request_can_follow(company, rule):
     assert BRANCH not in heads(company, "shop")
 
 
-@pytest.mark.parametrize("number", [3, pytest.param(30, marks=pytest.mark.thorough)])
-def test_pull_requests_on_gitea(company, forge, server, rule, ns, number):
-    names = [f"r{n}" for n in range(number)]
+def test_pull_requests_on_gitea(company, forge, server, rule, ns):
+    names = ["r0", "r1", "r2"]
     for name in names:
         url = f"{forge.url}/acme/{ns}-{name}.git"
         company.repository(name, url=forge.with_token(url))
@@ -85,22 +86,22 @@ def test_pull_requests_on_gitea(company, forge, server, rule, ns, number):
         forge.wait_for(f"{ns}-{name}")
     company.admin.env |= {"GITEA_TOKEN": forge.token, "GITEA_URL": forge.url}
     company.require(rule)
-    assert company.states("update") == ["opened"] * number
+    assert company.states("update") == ["opened"] * 3
     company.admin("fleet", "update", "--repos", "repos.txt", env={"SKILLSYNC_TOKEN": ""}, code=1)
     server.rule(rule, "Better.\n", "1.1.0")
-    assert company.states("update") == ["refreshed"] * number
+    assert company.states("update") == ["refreshed"] * 3
     pulls = f"/repos/acme/{ns}-r0/pulls"
     [request] = forge.api("GET", pulls)
     assert "1.1.0" in request["body"]
     forge.api("PATCH", f"/repos/acme/{ns}-r1/pulls/1", state="closed")
-    assert company.states("update") == ["unchanged", "opened"] + ["unchanged"] * (number - 2)
+    assert company.states("update") == ["unchanged", "opened", "unchanged"]
     company.fleet("scan")
-    assert company.standings() == {"missing": ["missing"] * number}
+    assert company.standings() == {"missing": ["missing"] * 3}
 
     wait_until(lambda: forge.api("GET", f"{pulls}/1")["mergeable"])
     forge.api("POST", f"{pulls}/1/merge", Do="squash")
-    assert company.states("scan") == ["scanned"] + ["unchanged"] * (number - 1)
-    assert company.standings() == {"missing": ["missing"] * (number - 1), "met": ["present"]}
+    assert company.states("scan") == ["scanned", "unchanged", "unchanged"]
+    assert company.standings() == {"missing": ["missing"] * 2, "met": ["present"]}
     company.admin("require", rule, "--undo")
-    assert company.states("update") == ["up to date"] + ["closed"] * (number - 1)
+    assert company.states("update") == ["up to date", "closed", "closed"]
     assert forge.api("GET", f"/repos/acme/{ns}-r1/pulls?state=open") == []

@@ -8,6 +8,8 @@ import pytest
 from skillsync_schemas.formats.archive import unpack
 from tests.support.server import skill_text
 
+pytestmark = pytest.mark.slow
+
 STEPS = "".join(f"Step {word} of the count.\n\n" for word in ("one", "two", "three", "four", "five"))
 ENTRY = "skills/stock/SKILL.md"
 

@@ -6,6 +6,8 @@ from tests.support.gateway import gateway
 from tests.support.machine import Machine, follow_hint
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rule(server, ns):

@@ -85,7 +85,7 @@ def test_a_header_for_no_host_goes_only_to_the_projects_own_server(alone, forge,
     basic = base64.b64encode(f"acme:{forge.token}".encode()).decode()
     alone.git("config", "http.extraHeader", f"Authorization: Basic {basic}")
     alone.git("remote", "add", "origin", "http://127.0.0.1:1/acme/shop")
-    assert "credentials" in alone("add", kit.url, "--only", "tide", code=1).err
+    assert "could not read Username" in alone("add", kit.url, "--only", "tide", code=1).err
     alone.git("remote", "set-url", "origin", f"{forge.url}/acme/shop")
     alone("add", kit.url, "--only", "tide")
 

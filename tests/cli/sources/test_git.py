@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 from tests.support.server import skill_text
+
+pytestmark = pytest.mark.slow
 
 PDF = ".claude/skills/pdf/SKILL.md"
 

@@ -94,7 +94,7 @@ def test_what_is_typed_after_a_crash_is_not_lost(cli, scene):
         cli.write(typed | {"AGENTS.md": cli.read("AGENTS.md") + "late line\n"})
         assert cli("pull", "--offline", code=None).code in (0, 1)  # 1 if the typed rule is a conflict
         cli("pull", "--offline", "--force")
-        cli("status", "--check", "--offline")
+        assert b"v1" not in cli.tree()["AGENTS.md"] + cli.tree()[".claude/skills/demo/SKILL.md"], number
         everywhere = b"".join(tree(cli.project, skip=()).values())
         assert all(text in everywhere for text in (*typed.values(), *MINE.values(), b"my edit")), number
         assert "late line" in cli.read("AGENTS.md")

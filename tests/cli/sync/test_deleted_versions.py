@@ -8,6 +8,8 @@ import pytest
 from tests.support.machine import tree
 from tests.support.traces import traces
 
+pytestmark = pytest.mark.slow
+
 SKILL = ".claude/skills/demo/SKILL.md"
 
 

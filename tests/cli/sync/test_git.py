@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SKILL = ".claude/skills/demo/SKILL.md"
 
 

@@ -10,6 +10,8 @@ import pytest
 from tests.support.machine import Machine, write
 from tests.support.server import skill_text
 
+pytestmark = pytest.mark.slow
+
 SKILL = ".claude/skills/demo/SKILL.md"
 OFFLINE_CHECK = ("status", "--check", "--offline")
 

@@ -9,6 +9,8 @@ from tests.support.machine import write
 from tests.support.published import holds, installed, published
 from tests.support.server import skill_text
 
+pytestmark = pytest.mark.slow
+
 PRIVATE = "PRIVATE-WORDS"
 FOLDERS = ["ai", "ai/team", "ai/rules", "ai/agents", "ai/commands", "ai/skills", "ai/docs", "ai/tests"]
 TREES = int(os.environ.get("SKILLSYNC_TEST_TREES", "12"))

@@ -12,6 +12,8 @@ from tests.support.browser import PASSWORD, Visitor
 from tests.support.corpus import ROOT
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def own_server(tmp_path, backend):

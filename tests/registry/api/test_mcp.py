@@ -11,6 +11,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.server import SKILLSYNC
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=[("stdio", "auto"), ("http", "auto"), ("http", "legacy")], ids="-".join)
 def connect(request, server, cli):

@@ -78,7 +78,7 @@ def test_a_lost_database_is_restored_and_later_versions_are_published_again(tmp_
         Machine(tmp_path / "author", server)("publish", saved, "--version", "0.1.0")
         assert server.api("GET", "/packages/team/late")["versions"][0]["digest"] == late
         assert server.api("GET", "/search?q=zebra")["total"] == 2
-    assert operator("verify", "--json").json == {"versions": 2, "orphans": 0, "problems": []}
+    assert operator("verify", "--json").json == {"versions": 2, "orphans": 0, "problems": [], "unknown": []}
 
 
 def test_a_damaged_database_says_how_to_restore_it(tmp_path, operator):

@@ -25,6 +25,8 @@ from tests.support.server import ADMIN_TOKEN, SKILLSYNC, Server
 from tests.support.services import Postgres, find, wait_until
 from tests.support.tools import need
 
+pytestmark = pytest.mark.slow
+
 
 def admin(cli, server, *arguments, code=0):
     return cli("admin", *arguments, "--data", server.data, env=server.settings, code=code)

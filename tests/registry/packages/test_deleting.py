@@ -29,6 +29,8 @@ from tests.support.services import wait_until
 from tests.support.traces import holds, traces
 from tests.support.webhook_listener import Listener
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, backend):

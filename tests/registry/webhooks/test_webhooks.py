@@ -4,9 +4,13 @@ import json
 import time
 from unittest.mock import ANY
 
+import pytest
+
 from tests.support.browser import signed_in
 from tests.support.server import ADMIN_TOKEN, Server, skill_text
 from tests.support.webhook_listener import ANSWER_BODY, ENDLESS, SECRET_PATH, Listener
+
+pytestmark = pytest.mark.slow
 
 
 def deliveries(server, namespace, until):

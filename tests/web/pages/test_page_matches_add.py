@@ -21,7 +21,7 @@ from skillsync_schemas.errors import Conflict, NotFound
 from tests.support.dependency_shapes import random_graph
 from tests.support.server import home_variables
 
-pytestmark = pytest.mark.quick
+pytestmark = pytest.mark.slow
 
 NAMES = ["team/a", "team/b", "team/c", "team/d", "other/e", "secret/f"]
 GRAPHS = 40

@@ -125,7 +125,7 @@ def verify(data: Data = None, as_json: Json = False) -> None:
 
     $ skillsync admin verify
 
-    JSON: `versions`, `problems`, `orphans`.
+    JSON: `versions`, `problems`, `orphans`, `unknown`.
     """
     from skillsync_registry.maintenance.integrity import verify
     from skillsync_registry.settings import admin_command, load_settings
