@@ -174,8 +174,13 @@ class Machine:
 
 
 def _needs_own_process(arguments):
-    """A hook ends its process when time is up, and threads cannot each have a folder and variables of their own."""
-    return "--hook" in arguments or threading.current_thread() is not threading.main_thread()
+    """Whether the command would disturb the test's process.
+
+    A hook ends its process when time is up, `serve` takes over the logging, and threads cannot each have a folder and
+    variables of their own.
+    """
+    is_in_a_thread = threading.current_thread() is not threading.main_thread()
+    return "--hook" in arguments or "serve" in arguments or is_in_a_thread
 
 
 @cache
