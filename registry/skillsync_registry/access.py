@@ -56,7 +56,7 @@ class Viewer:
     def user(self) -> str:
         """The name of someone who must be signed in."""
         if self.name is None:
-            raise Unauthorized("this needs a token", hint=SIGN_IN)
+            raise Unauthorized("you are not signed in", hint=SIGN_IN)
         return self.name
 
     @property

@@ -72,6 +72,7 @@ class PublishResult:
     hint: str | None = None
     proposal: int | None = None
     """The id of a pending version's proposal."""
+    new_namespace: bool = False
 
     def fail(self, error: SkillsyncError | OSError) -> None:
         error = as_failure(error)
@@ -345,6 +346,7 @@ def publish_all(
             else:
                 result.version = answer.version
                 result.proposal = answer.proposal
+                result.new_namespace = answer.new_namespace
                 result.status = PublishStatus(answer.status)
                 result.warnings += answer.warnings
                 result.note_scan(list(map(draft.in_authored_files, answer.findings)))

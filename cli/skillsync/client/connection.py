@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skillsync.client.newer_client import Offer, note_offer
 from skillsync_schemas.client_build import ClientBuild
-from skillsync_schemas.errors import SkillsyncError
+from skillsync_schemas.errors import NotFound, SkillsyncError
 
 if TYPE_CHECKING:
     from skillsync.client.transport import Transport
@@ -66,6 +66,15 @@ class Connection:
     def impatient(self) -> "Transport":
         """The transport for requests that a pull can do without. Together they wait at most `CHECK_SECONDS`."""
         return self._open(budget=CHECK_SECONDS)
+
+    def not_shown(self, what: str) -> NotFound:
+        """The error for something that the registry leaves out of its answers to this user."""
+        if self.token:
+            who, hint = "you", "ask an owner of the namespace for access"
+        else:
+            login = f"skillsync login {self.named}" if self.named else "skillsync login"
+            who, hint = "anyone who is not signed in", f"sign in with `{login}`"
+        return NotFound(f"the registry does not show {what} to {who}", hint=hint)
 
     def _open(self, *, patience: float | None = None, budget: float | None = None) -> "Transport":
         if self.offline:

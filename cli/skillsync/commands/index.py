@@ -31,7 +31,7 @@ GROUPS = {
             "inventory", "projects.inventory", "List your skills and rules, and which copy is the newest"
         ),
         Command("adopt", "projects.adopt", "Make a project of a repository's agent files"),
-        Command("init", "projects.init", "Start a project, or change its settings"),
+        Command("init", "projects.init", "Start a project"),
         Command("import", "publishing.importing", "Publish scattered skills and rules, one copy of each"),
         Command("export", "publishing.exporting", "Write a namespace out as plain folders"),
         Command("eject", "projects.eject", "Stop using skillsync here, and keep the files"),

@@ -9,6 +9,7 @@ from skillsync_schemas.errors import Conflict, SkillsyncError
 from skillsync_schemas.formats.lock import Lock, LockedPackage, sources_by_need
 from skillsync_schemas.formats.model import Value
 from skillsync_schemas.formats.project import ProjectFile
+from skillsync_schemas.names import namespace_of
 
 if TYPE_CHECKING:
     from skillsync.lock.git_pins import GitLocker
@@ -49,8 +50,9 @@ class Locker(Value, frozen=True):
             found.left_out.update(left_out)
             for package in packages:
                 found.packages.append(package)
-                if package.registry in self.index.failures:
-                    found.failures[package.name] = self.index.failures[package.registry]
+                is_upgraded = not upgrade.isdisjoint((package.name, f"{namespace_of(package.name)}/*"))
+                if failure := self.index.failure_of(package.name, is_upgraded=is_upgraded):
+                    found.failures[package.name] = failure
         _require_one_source(project, found.packages)
         return found
 

@@ -97,6 +97,13 @@ class VersionIndex:
             self._fetch(package)
         return self._known[package]
 
+    def failure_of(self, package: str, *, is_upgraded: bool) -> SkillsyncError | None:
+        """Why a locked package has to stay as it is. One whose newer versions are out of sight is not up to date."""
+        registry = self.registry_of(package)
+        if registry not in self.failures and is_upgraded and not self.versions(package):
+            return self._sources.registry(registry).connection.not_shown(package)
+        return self.failures.get(registry)
+
     def published(self, package: str) -> list[str]:
         return offers.published(self.versions(package))
 

@@ -149,21 +149,17 @@ class Checker(NamedTuple):
             else:
                 self._note(pin, notice, notices, is_locked=pin in locked)
                 notices.answered.add(registry)
-        login = f"skillsync login{f' {connection.url}' if registry else ''}"
-        hint = "ask an owner of the namespace for access" if connection.token else f"sign in with `{login}`"
-        who = "you" if connection.token else "anyone who is not signed in"
         if hidden:
             names = ", ".join(hidden[:3]) + f" and {len(hidden) - 3} more" * (len(hidden) > 3)
-            message = f"the registry does not show {names} to {who}, so a recall could be missed"
-            notices.unknown.append(Unknown(message, hint))
+            error = connection.not_shown(names)
+            notices.unknown.append(Unknown(f"{error.message}, so a recall could be missed", error.hint))
         if project:
             notices.answered.add(registry)
             notices.refused_sources = {each: self.sources[each] for each in answer["refused_sources"]}
             notices.required = self._required(answer, notices.moved, wanted)
             if not answer["requirements_complete"] and not hidden:
-                notices.unknown.append(
-                    Unknown(f"the registry does not tell {who} all that it requires", hint)
-                )
+                error = connection.not_shown("all its requirements")
+                notices.unknown.append(Unknown(error.message, error.hint))
 
     def _note(
         self, pin: ARelease, notice: Mapping[str, Any], notices: Notices[ARelease], *, is_locked: bool

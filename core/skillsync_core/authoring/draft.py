@@ -117,11 +117,10 @@ def build_draft(
     declared = namespace_of(manifest.name) if manifest.name and "/" in manifest.name else None
     chosen_namespace = namespace or declared or fallback
     if not chosen_namespace:
-        raise Invalid(
-            f"{slug} has no namespace",
-            hint=Hint(f'set name = "NS/{slug}" in {MANIFEST}, or give the namespace', "--namespace NS"),
-            code="no-namespace",
-        )
+        # A package that is one file has no manifest.
+        in_manifest = "" if authored.file_name else f'set name = "NS/{slug}" in {MANIFEST}, or '
+        hint = Hint(f"{in_manifest}give the namespace", "--namespace NS")
+        raise Invalid(f"{slug} has no namespace", hint=hint, code="no-namespace")
     name = f"{check_slug(chosen_namespace)}/{slug}"
     if declared and declared != chosen_namespace:
         findings.append(Finding("namespace", MANIFEST, None, f"it names {manifest.name}, but goes to {name}"))

@@ -40,8 +40,10 @@ def explain(
             )
             continue
         known = sorted(lookup(name), key=lambda each: versions.order(each.version), reverse=True)
+        is_direct = not any(demand.parent for demand in fitting[name])
         if not known:
-            lines += [f"{name} does not exist, or you may not see it:", *wanting]
+            unknown = f"{name} does not exist, or you may not see it"
+            lines += [unknown] if is_direct else [f"{unknown}:", *wanting]
             hint = (
                 "check the name with `skillsync search`, and that you are signed in with `skillsync whoami`"
             )
@@ -55,6 +57,8 @@ def explain(
         lines.append(f"  the registry has {', '.join(shown[:MAX_LISTED])}{more}")
         if not any(each.state == VersionState.PUBLISHED for each in known):
             hint = f"no version of {name} is published now; ask its publishers or reviewers"
+        elif is_direct:
+            hint = f"ask for a version of {name} that the registry has"
 
     others = [demand for demand in demands if demand.name not in contested[:MAX_LISTED]]
     # That the project wants some version of a package which is named above needs no saying.

@@ -84,7 +84,7 @@ def _secret(registry: TheRegistry, bearer: _Bearer, request: Request) -> str:
     """The token as it was sent, whether or not it works."""
     registry.throttle.count_request(None, address_of(request))
     if not bearer:
-        raise Unauthorized("this needs a token", hint=SIGN_IN)
+        raise Unauthorized("you are not signed in", hint=SIGN_IN)
     return bearer.credentials
 
 

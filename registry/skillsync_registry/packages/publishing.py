@@ -82,6 +82,7 @@ def _publish(session: Session, blobs: Blobs, viewer: Viewer, submission: Submiss
     options = submission.options
     archive = submission.archive
     refuse_former_name(session, viewer, package.name)
+    is_new_namespace = not session.get(Namespace, namespace_of(package.name))
     needs_review = _check_right_to_publish(session, viewer, namespace_of(package.name), options)
     existing = session.exec(select(Release).where(Release.package == package.name)).all()
     recalled = deleted_content.recalled_copies(session, package, existing)
@@ -136,6 +137,7 @@ def _publish(session: Session, blobs: Blobs, viewer: Viewer, submission: Submiss
         warnings=warnings + bases.base_warnings(lineage, existing) + mended,
         proposal=options.revises,
         findings=findings,
+        new_namespace=is_new_namespace,
     )
     if not options.dry_run:
         # The blob is written only once nothing can refuse the publish, and before the row that names it.

@@ -128,6 +128,7 @@ class Published(Body):
     warnings: list[str] = []
     findings: list[Finding] = Field(default=[], description="The scanner's.")
     proposal: int | None = Field(default=None, description="The id of a pending version's proposal.")
+    new_namespace: bool = Field(default=False, description="Whether this publish creates its namespace.")
 
 
 class IndexedVersion(Body):

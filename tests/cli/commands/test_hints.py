@@ -139,3 +139,33 @@ def test_status_suggests_publish_only_for_an_edit_that_it_takes(cli, server, ns)
     cli.replace(copy, "description:", "model: big\ndescription:")
     assert commands_in(cli("status").err) == [["diff"], ["export", ns]]
     cli("export", ns)
+
+
+def test_an_empty_search_suggests_signing_in_only_to_someone_who_is_not(cli):
+    assert "login" not in cli("search", "zzqqxx").err
+    assert commands_in(cli("search", "zzqqxx", env={"SKILLSYNC_TOKEN": ""}).err) == [["login"]]
+
+
+def test_a_single_file_is_not_told_to_name_its_namespace_in_a_manifest(cli):
+    cli.write({"style.md": "Be brief.\n", "demo/SKILL.md": skill_text("demo")})
+    assert "hint: give the namespace: `--namespace NS`" in cli("publish", "style.md", code=1).err
+    assert "skillpack.toml" in cli("publish", "demo", code=1).err
+
+
+def test_the_publish_that_creates_a_namespace_says_so_once(cli, ns):
+    cli.write({"a.md": "One.\n", "b.md": "Two.\n", "c.md": "Three.\n"})
+    first = ("publish", "a.md", "b.md", "--namespace", ns)
+    assert cli(*first, "--dry-run").err.count(f"This would create the namespace {ns}") == 1
+    assert cli(*first).err.count(f"Created the namespace {ns}") == 1
+    assert "namespace" not in cli("publish", "c.md", "--namespace", ns).err
+
+
+def test_the_command_that_undoes_an_adoption_still_does_after_a_later_backup(cli):
+    copy = ".codex/skills/demo/SKILL.md"
+    cli.write(dict.fromkeys((f"{DEMO}/SKILL.md", copy), skill_text("demo")))
+    before = cli.tree()
+    (undo,) = commands_in(cli("adopt", "--yes", "--offline").err)
+    cli.replace(copy, "Do the thing.", "Do it my way.")
+    assert cli("pull", "--force", "--json").json["backup"]
+    cli(*undo)
+    assert cli.tree() == before

@@ -166,3 +166,26 @@ def test_a_summary_that_cannot_be_written_is_refused_before_the_update(cli, serv
     server.skill(f"{ns}/demo", "Two.\n")
     assert "does not exist" in cli("update", "--summary", "nowhere/summary.md", code=2).err
     assert versions(cli) == {"demo": "0.1.0"}
+
+
+@pytest.mark.parametrize("spec", ["demo", "*"])
+@pytest.mark.parametrize("is_signed_in", [False, True])
+def test_a_package_that_is_out_of_sight_is_never_called_up_to_date(cli, server, spec, is_signed_in):
+    hidden, shown = server.namespace("private"), server.namespace("public")
+    for package in (f"{hidden}/demo", f"{shown}/other"):
+        server.skill(package, "Old.\n")
+    cli("add", f"{hidden}/{spec}", f"{shown}/other")
+    for package in (f"{hidden}/demo", f"{shown}/other"):
+        server.skill(package, "New.\n")
+    stranger = {"SKILLSYNC_TOKEN": server.user()[1] if is_signed_in else ""}
+
+    assert f"error: the registry does not show {hidden}/demo" in cli("outdated", env=stranger, code=1).err
+    said = cli("update", env=stranger, code=1).err
+    assert f"so {hidden}/demo was not updated" in said
+    assert ("ask an owner" if is_signed_in else "`skillsync login`") in said.splitlines()[-1]
+    assert "Old." in cli.read(".claude/skills/demo/SKILL.md")
+    assert "New." in cli.read(".claude/skills/other/SKILL.md")
+    cli("update", f"{shown}/other", env=stranger)
+    cli("pull", env=stranger)
+    cli("update")
+    assert "New." in cli.read(".claude/skills/demo/SKILL.md")

@@ -69,7 +69,8 @@ def test_it_finds_a_solution_exactly_when_brute_force_does(case):
         packages = solve(registry, wants)
     except Conflict as conflict:
         assert not possible
-        assert " wants " in conflict.message or " want " in conflict.message
+        missing = [f"{name} does not exist" for name in wants if not registry.get(name)]
+        assert any(cause in conflict.message for cause in (" wants ", " want ", *missing))
         return
     assert chosen(packages) in possible
     needed = set(wants)

@@ -30,8 +30,11 @@ def search(
     JSON: `results`, `total`, `facets`, `suggestion`.
     """
     wanted = api.SearchQuery(q=" ".join(query or []), limit=limit, kind=kind, namespace=namespace, tag=tag)
-    found = options.connect(registry).search(wanted)
+    client = options.connect(registry)
+    found = client.search(wanted)
     show_search_results(found, as_json=as_json)
+    if not (found.results or as_json or client.connection.token):
+        terminal.hint("only public packages were searched; sign in with `skillsync login`")
 
 
 def info(

@@ -47,12 +47,10 @@ def show_proposal(proposal: Proposal, *, as_message: bool) -> None:
             [each for each in adoption.changes if each.target in targets or each.gained or each.lost], write
         )
         written = _written(adoption)
-        others = (
-            f", and changes {count(len(written), 'place')}: {abbreviated(written)}"
-            if written
-            else " and no others"
-        )
-        write(f"It writes the project's own files{others}.")
+        # Files at the top come first, since people write those by hand.
+        places = abbreviated(sorted(written, key=lambda path: "/" in path), 10)
+        others = f"{count(len(written), 'place')}: {places}" if written else "none of your files"
+        write(f"It writes skillsync's settings and lock, and changes {others}.")
     else:
         write("There is nothing more to adopt.")
     for problem in proposal.problems:

@@ -22,7 +22,7 @@ def show_agent_changes(changes: Sequence[AgentChange], write: Callable[..., None
         write(
             "  ",
             ("bold", f"{change.title:{width}}  "),
-            *parts or ["no change; "],
+            *parts or ["the same items; "],
             f"about {tokens} tokens in every session",
         )
 

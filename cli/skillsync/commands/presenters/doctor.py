@@ -69,10 +69,12 @@ def _show_doubles(result: Examination, scope: Scope) -> None:
         if reason:
             text = f"{abbreviated(packages)} in {', '.join(tokens)}, because {reason}"
         else:
-            costs = ", ".join(f"{amount:,} in {title}" for title, amount in tokens.items())
+            costs = ", ".join(
+                f"about {count(amount, 'token')} in {title}" for title, amount in tokens.items()
+            )
             text = (
-                f"{count(len(packages), 'package')}, at a cost in tokens of about {costs}; "
-                f"`skillsync init --copies once{scope.flag}` ends that"
+                f"{count(len(packages), 'package')}, because agents read one another's files ({costs}); "
+                f"`skillsync init --copies once{scope.flag}` loads each once"
             )
         terminal.out(("cyan", "loaded twice: "), text)
 

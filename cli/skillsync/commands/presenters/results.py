@@ -15,6 +15,7 @@ from skillsync_core.evals.scores import arm_name, coverage, is_partial, percent,
 from skillsync_schemas.api import Report
 from skillsync_schemas.file_diff import FileDiff
 from skillsync_schemas.findings import Finding
+from skillsync_schemas.names import namespace_of
 from skillsync_schemas.text import count, escape_invisible
 
 _SIGNS = {PublishStatus.PUBLISHED: ("green", " + "), PublishStatus.PENDING: ("yellow", " ? ")}
@@ -31,6 +32,10 @@ def show_results(results: Sequence[PublishResult], *, as_json: bool, dry_run: bo
             version = f" {result.version or ''}".rstrip()
             terminal.out(sign, ("bold", result.package or ""), version, ("dim", remark))
         _show_findings(result)
+    created = {namespace_of(each.package) for each in results if each.package and each.new_namespace}
+    for namespace in [] if as_json else sorted(created):
+        verb = "This would create" if dry_run else "Created"
+        terminal.say(f"{verb} the namespace {namespace}, which anyone who is signed in can see.")
 
     failures: dict[tuple[str, str | None], list[str]] = {}
     for result in results:

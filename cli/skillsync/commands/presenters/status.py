@@ -117,7 +117,8 @@ def _hint_at_plan(status: ProjectStatus, states: set[str], scope: Scope) -> None
     outcomes = [each for each in status.report.packages if each.package not in status.published_from]
     for package, place in status.published_from.items():
         terminal.hint(
-            f"{package} is published from {place}, so make your edit there; `skillsync diff{scope.flag}` shows it"
+            f"{package} is published from {place}, so make your edit there, publish it and update; "
+            f"`skillsync diff{scope.flag}` shows it"
         )
     if states - {"edited", _REQUIRED, _REFUSED, _UNKNOWN, Status.HELD, Status.BLOCKED}:
         terminal.hint(f"`skillsync pull{scope.flag}` brings it up to date")

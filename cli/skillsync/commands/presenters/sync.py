@@ -82,15 +82,19 @@ def _show_notes(outcomes: Sequence[Outcome]) -> None:
 
 
 def _show_errors(outcomes: Sequence[Outcome]) -> None:
-    """Show each error. Many packages with one cause, such as an unreachable registry, get one message."""
-    by_cause: dict[tuple[str, str | None], list[str]] = {}
+    """Show each error, and each hint once. Many packages with one cause, such as no network, get one message."""
+    by_hint: dict[str | None, dict[str, list[str]]] = {}
     for outcome in outcomes:
         if outcome.error:
             cause = outcome.error.partition(f", so {outcome.package} was not ")[0]
-            by_cause.setdefault((cause, outcome.hint), []).append(outcome.error)
-    for (cause, hint), errors in by_cause.items():
-        for error in errors if len(errors) < 4 else [f"{cause}, so {len(errors)} packages were held back"]:
-            terminal.error(error, hint)
+            by_hint.setdefault(outcome.hint, {}).setdefault(cause, []).append(outcome.error)
+    for hint, by_cause in by_hint.items():
+        for cause, errors in by_cause.items():
+            summary = f"{cause}, so {len(errors)} packages were held back"
+            for error in errors if len(errors) < 4 else [summary]:
+                terminal.error(error)
+        if hint:
+            terminal.hint(hint)
 
 
 def _folder_of(outcome: Outcome) -> str | None:

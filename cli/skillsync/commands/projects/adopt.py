@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from pathlib import PurePath
 from typing import Annotated
 
 import typer
@@ -61,7 +62,8 @@ def adopt(
     if as_json:
         terminal.out_json(proposal_json(proposal) | {"dry_run": dry_run, "backup": report and report.backup})
     elif report:
-        terminal.say("Adopted. Commit the changes; `skillsync restore` undoes them.")
+        name = PurePath(report.backup or "").name  # without it, a later backup would be the one restored
+        terminal.say(f"Adopted. Commit the changes; `skillsync restore {name}` undoes them.")
     elif dry_run:
         terminal.say("This was a dry run: nothing was written.")
     for outcome in (each for each in report.packages if each.error) if report else ():

@@ -70,9 +70,10 @@ def init(
             _switch(workspace, copies, as_json=as_json)
             return
         if scope.exists:
-            raise Conflict(
-                f"{scope.show(PROJECT_FILE)} already exists", hint="edit it, then run `skillsync pull`"
+            hint = (
+                f"edit its settings, such as `targets` or `gitignore`, then run `skillsync pull{scope.flag}`"
             )
+            raise Conflict(f"{scope.show(PROJECT_FILE)} already exists", hint=hint)
         found = _other_targets_in_use(scope, targets or DEFAULT_TARGETS)
         question = f"There are also signs of {named_targets(found)}. Install for {_them(found)} as well?"
         if found and not targets and terminal.is_interactive() and terminal.confirm(question, default=True):
@@ -98,7 +99,9 @@ def init(
         terminal.hint(
             f"there are also signs of {named_targets(found)}: add {_them(found)} to `targets` in {PROJECT_FILE}"
         )
-    terminal.hint(f"find a package with `skillsync search`, then `skillsync add NAMESPACE/NAME{scope.flag}`")
+    terminal.hint(
+        f"`skillsync add SOURCE{scope.flag}` takes a folder, a git address or a registry's NAMESPACE/NAME"
+    )
     if not gitignore and (scope.root / ".git").exists():
         terminal.hint(
             f"commit the installed files, or set `gitignore = true` in {PROJECT_FILE} to keep them out"

@@ -37,10 +37,8 @@ def restore(
             each for each in list_folders(scope) if not backup or backup.rstrip("/\\").endswith(each.name)
         ]
         if not named:
-            raise NotFound(
-                f"there is no backup {backup or 'here'}",
-                hint=f"`skillsync restore --list{scope.flag}` lists them",
-            )
+            hint = f"`skillsync restore --list{scope.flag}` lists them" if backup else None
+            raise NotFound(f"there is no backup {backup or 'in this checkout'}", hint=hint)
         chosen = read_backup(scope, named[-1])
         undo = restore_backup(workspace, named[-1], chosen)
     if as_json:
