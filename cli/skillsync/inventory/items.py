@@ -103,9 +103,9 @@ def _item(copies: list[FoundCopy], releases: Releases) -> InventoryItem:
     ]
     dates = [variant.since for variant in current if variant.since]
     # A variant with no date may be newer than all the others.
-    latest = max(dates, default=None) if len(dates) == len(current) else None
-    for variant in current:
-        variant.is_newest = len(current) == 1 or bool(latest and variant.since == latest)
+    if len(dates) == len(current):
+        current = [variant for variant in current if variant.since == max(dates)]
+    current[0].is_newest = len(current) == 1
     variants.sort(key=lambda each: (not each.is_newest, -(each.since.timestamp() if each.since else 0)))
     ((name, kind), _), *_ = Counter(
         (copy.name, copy.kind)

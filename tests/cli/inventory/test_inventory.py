@@ -87,6 +87,14 @@ def test_nothing_is_newest_beside_a_copy_with_no_date(code):
     assert [copy["newest"] for copy in copies.values()] == [False, False]
 
 
+def test_neither_of_two_variants_from_one_commit_is_the_newest(code):
+    other = {".codex/skills/review/SKILL.md": skill_text("review", TEXT + "Two.\n")}
+    commit(code, "both", "2026-08-01", review(TEXT + "One.\n") | other)
+    (item,) = code("inventory", "both", "--json").json["items"]
+    assert [copy["newest"] for copy in item["copies"]] == [False, False]
+    assert "newest" not in code("inventory", "both").out
+
+
 def test_a_move_does_not_make_a_text_new(code):
     april = code.project / "april"
     for old, new in [
