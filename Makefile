@@ -35,15 +35,15 @@ snapshots: $(INSTALLED)
 test-slow: $(INSTALLED)
 	$(IN_PARALLEL) -m 'slow and not (browser or services or thorough or install)' $(ARGS)
 
-test-browser: .tools/axe
-test-services: .tools/servers .tools/forge .tools/oidc .tools/sarif
-test-thorough: .tools/servers .tools/axe
+test-browser test-rest: .tools/axe
+test-services test-rest: .tools/servers .tools/forge .tools/oidc .tools/sarif
+test-thorough test-rest: .tools/servers .tools/axe
 
 test-browser test-services test-thorough: $(INSTALLED)
 	$(IN_PARALLEL) -m '$(@:test-%=%) and not install' $(ARGS)
 
 # One run of the four shares their servers, and keeps both cores busy to the end.
-test-rest: $(INSTALLED) .tools/axe .tools/servers .tools/forge .tools/oidc .tools/sarif
+test-rest: $(INSTALLED)
 	$(IN_PARALLEL) -m '(slow or browser or services or thorough) and not install' $(ARGS)
 
 test-postgres: $(INSTALLED) .tools/servers

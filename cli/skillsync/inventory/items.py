@@ -102,10 +102,11 @@ def _item(copies: list[FoundCopy], releases: Releases) -> InventoryItem:
         variant for variant in variants if not any(_is_later_release(other, variant) for other in variants)
     ]
     dates = [variant.since for variant in current if variant.since]
-    # A variant with no date may be newer than all the others.
-    if len(dates) == len(current):
-        current = [variant for variant in current if variant.since == max(dates)]
-    current[0].is_newest = len(current) == 1
+    if len(dates) == len(current):  # a variant with no date may be newer than all the others
+        latest = max(dates)
+        current = [variant for variant in current if variant.since == latest]
+    if len(current) == 1:
+        current[0].is_newest = True
     variants.sort(key=lambda each: (not each.is_newest, -(each.since.timestamp() if each.since else 0)))
     ((name, kind), _), *_ = Counter(
         (copy.name, copy.kind)

@@ -13,6 +13,7 @@ from skillsync.policy.shortfalls import Shortfall, find_shortfalls, refused_sour
 from skillsync.sources.base import APin, ARelease
 from skillsync.state.stamp import SharedPackage
 from skillsync_core.compatibility import VersionMismatch
+from skillsync_core.notes import abbreviated
 from skillsync_core.project_patterns import ProjectId
 from skillsync_schemas.errors import SkillsyncError
 
@@ -150,8 +151,7 @@ class Checker(NamedTuple):
                 self._note(pin, notice, notices, is_locked=pin in locked)
                 notices.answered.add(registry)
         if hidden:
-            names = ", ".join(hidden[:3]) + f" and {len(hidden) - 3} more" * (len(hidden) > 3)
-            error = connection.not_shown(names)
+            error = connection.not_shown(abbreviated(hidden, 3))
             notices.unknown.append(Unknown(f"{error.message}, so a recall could be missed", error.hint))
         if project:
             notices.answered.add(registry)

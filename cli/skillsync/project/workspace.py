@@ -236,6 +236,11 @@ class Workspace:
         if self.personal_staleness:
             self.personal.relock_what_can_be()
 
+    @property
+    def moves(self) -> dict[str, str]:
+        """The current name of each locked package, by each name that it had before a move."""
+        return {old: new for files in self.files for old, new in files.lock.moves.items()}
+
     def follow_disabled_packages(self) -> None:
         """Keep a disabled package off when a colleague's update has given it a new name in the lock."""
         own = self.personal.project

@@ -57,7 +57,7 @@ def read_stats(workspace: Workspace) -> Stats:
     consent = read_consent()
     since = consent.since if consent and consent.is_given else None
     counting = _agents_with_the_hook(workspace, targets) if since else []
-    moves = {old: new for files in workspace.files for old, new in files.lock.moves.items()}
+    moves = workspace.moves
     counts = Counter((moves.get(use.package, use.package), use.agent) for use in read_uses(workspace.scope))
     others = sorted({agent for _, agent in counts if agent in BUILT_IN} - targets.keys())
     selection = select_packages(workspace)

@@ -58,8 +58,7 @@ class PlanInputs(Value, frozen=True, dict=True):
         """The wanted name of each moved package that is installed under another."""
         installed = {artifact.pin for artifact in self.receipt.artifacts}
         followed = {each.moved_from: name for name, each in self.receipt.packages.items() if each.moved_from}
-        for files in self.workspace.files:
-            followed |= files.lock.moves
+        followed |= self.workspace.moves
         moved = {pin: followed[pin.name] for pin in installed if pin.name in followed}
         wanted = [package.pin for package in self.wanted]
         return renamed_packages(installed, wanted, {**moved, **self.notices.moved})

@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
+from skillsync_core.notes import abbreviated
 from skillsync_core.package import Package, is_working_file
 from skillsync_schemas.formats.archive import File
 from skillsync_schemas.formats.model import Value
@@ -37,8 +38,7 @@ class Abilities(Value, frozen=True):
         phrases = []
         for kind in self.__struct_fields__:
             if new := sorted({*getattr(self, kind)} - {*getattr(earlier, kind, ())}):
-                more = f" and {len(new) - 8} more" if len(new) > 8 else ""
-                brief = ", ".join(shorten(each, 100) for each in new[:8]) + more
+                brief = abbreviated([shorten(each, 100) for each in new], 8)
                 phrases.append(f"{verbs[kind]} {', '.join(new) if whole else brief}")
         return phrases
 
