@@ -129,7 +129,7 @@ def publish(
 
     JSON: `results`. Each has `path`, `package`, `version`, `status` (`published`, `unchanged`, `pending`,
     `valid`, `skipped` or `failed`), `warnings`, `findings` (each with `rule`, `file`, `line`, `message`,
-    `fix`, `blocking`), `proposal` when pending, and `error`, `code` and `hint` on a failure.
+    `fix`, `blocking`), `new_namespace`, `proposal` when pending, and `error`, `code` and `hint` on a failure.
     """
     if version and bump:
         raise typer.BadParameter("it cannot go with --version", param_hint="--bump")

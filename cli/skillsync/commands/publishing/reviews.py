@@ -134,7 +134,7 @@ def approve(
 
     $ skillsync review approve 12
 
-    JSON: as `yank`.
+    JSON: `package`, `version`, `state`.
     """
     client = options.connect(registry)
     change = api.StateChange(reason=reason, digest=digest)
@@ -149,7 +149,7 @@ def reject(release: Subject, reason: Reason, registry: RegistryUrl = None, as_js
 
     $ skillsync review reject 12 --reason 'Covered by team/deploy'
 
-    JSON: as `yank`.
+    JSON: `package`, `version`, `state`.
     """
     client = options.connect(registry)
     package, version, change = _to_decide(client, release, api.StateChange(reason=reason), is_approval=False)
