@@ -5,7 +5,7 @@ A pull with nothing to do may do this too, so nothing slow is imported.
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -27,17 +27,19 @@ def send_report(
     names: ProjectNames | None,
     checkout: CheckoutReport,
     packages: Sequence[ListedPackage],
+    moves: Mapping[str, str] = {},
 ) -> None:
     """Report the checkout. Only the uses of what the shared lock has from this registry go with it.
 
-    `names` is None where the project has switched reports off.
+    `names` is None where the project has switched reports off. `moves` has the current name of each moved package,
+    whose earlier uses are logged under its old one.
     """
     if not names or not is_reporting(connection):
         return
     record = scope.state / f"sent-uses-v1-{registry_key(connection)}.json"
     sent = _read_sent(record)
-    unsent = (use for use in read_uses(scope, sent) if use.package in checkout.locked)
-    uses = list(islice(unsent, MAX_REPORTED_USES))
+    unsent = (use._replace(package=moves.get(use.package, use.package)) for use in read_uses(scope, sent))
+    uses = list(islice((use for use in unsent if use.package in checkout.locked), MAX_REPORTED_USES))
     if uses and not has_consent():
         uses = []
     ids = defaultdict(list)

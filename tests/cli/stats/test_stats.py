@@ -203,10 +203,12 @@ def test_no_package_can_pose_as_one_of_our_hooks(tmp_path, name):
     assert "skillsync's own hooks" in cli("pull", code=1).err and SETTINGS not in cli.tree()
 
 
-def test_uses_follow_a_package_that_has_moved(project, ns):
+def test_uses_follow_a_package_that_has_moved(project, server, ns):
     project("stats", "on")
     use(project)
     project("move", f"{ns}/demo", f"{ns}/renamed")
     project("update")
     use(project, "renamed")
     assert uses(project) == {"renamed": 2, "wordy": 0, "style": None}
+    project("pull")
+    assert server.api("GET", f"/packages/{ns}/renamed/uses")["uses"] == 2

@@ -68,4 +68,5 @@ def _report_usage(inputs: PlanInputs, registry: str | None, plan: Plan) -> None:
         workspace.reported_names,
         checkout,
         list_packages(inputs.selection, receipt),
+        workspace.moves,
     )
