@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from skillsync.authoring.publishing import LocalPackage
+from skillsync.authoring.local_packages import LocalPackage
 from skillsync.authoring.repositories import descends_from, is_shallow
 from skillsync.client.api import RegistryClient
 from skillsync.sources.base import BarePin

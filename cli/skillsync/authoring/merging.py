@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 import tomlkit
 
 from skillsync.authoring.bases import Claim, History
-from skillsync.authoring.publishing import LocalPackage
+from skillsync.authoring.local_packages import LocalPackage
 from skillsync.client.api import RegistryClient
 from skillsync.files import read_if_present, remove_file, write_atomically
 from skillsync_core.merge.files import FileMerge, has_markers

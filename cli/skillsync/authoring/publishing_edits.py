@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from skillsync.authoring.edited import EditedPackage, draft_from_edits
-from skillsync.authoring.publishing import LocalPackage, PublishResult
+from skillsync.authoring.local_packages import LocalPackage
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.client.api import RegistryClient
 from skillsync.project.workspace import Workspace
 from skillsync.sync.inputs import SyncOptions

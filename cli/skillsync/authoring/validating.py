@@ -4,13 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillsync.authoring import fixing
-from skillsync.authoring.publishing import (
-    ANY_NAMESPACE,
-    PublishResult,
-    PublishStatus,
-    find_local_packages,
-    in_publishing_order,
-)
+from skillsync.authoring.local_packages import ANY_NAMESPACE, find_local_packages
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
+from skillsync.authoring.publishing import in_publishing_order
 from skillsync.output import terminal
 from skillsync_core.authoring.lint import lint
 from skillsync_core.scanning.scanner import scan

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skillsync.authoring.publishing import ANY_NAMESPACE
+from skillsync.authoring.local_packages import ANY_NAMESPACE
 from skillsync.files import write_atomically
 from skillsync.sources.host import LocalHost
 from skillsync.sources.skill_catalog import RegistrySkills

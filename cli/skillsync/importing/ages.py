@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillsync.authoring.publishing import note_dates
+from skillsync.authoring.local_packages import note_dates
 from skillsync.client.api import RegistryClient
 from skillsync.importing.groups import Group, GroupStatus
 from skillsync.inventory.items import Releases

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from skillsync.authoring.publishing import LocalPackage
+from skillsync.authoring.local_packages import LocalPackage
 from skillsync_core.diffs import diff_files
 from skillsync_core.duplicates import CopyFingerprint, comparable_files, group_copies
 from skillsync_core.package import Package

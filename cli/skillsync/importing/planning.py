@@ -5,13 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillsync.authoring.publishing import (
-    ANY_NAMESPACE,
-    LocalPackage,
-    PublishResult,
-    PublishStatus,
-    publish_all,
-)
+from skillsync.authoring.local_packages import ANY_NAMESPACE, LocalPackage
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
+from skillsync.authoring.publishing import publish_all
 from skillsync.client.api import RegistryClient
 from skillsync.importing import origins
 from skillsync.importing.ages import note_ages

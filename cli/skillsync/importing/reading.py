@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from skillsync.authoring.publishing import ANY_NAMESPACE, LocalPackage, PublishResult
+from skillsync.authoring.local_packages import ANY_NAMESPACE, LocalPackage
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.importing.groups import Copy
 from skillsync.importing.searching import Found
 from skillsync.output import terminal

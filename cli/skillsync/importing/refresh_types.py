@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from skillsync.authoring.publishing import PublishResult
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.conflicts.drafting import Opener
 from skillsync.project.name_filter import NameFilter
 from skillsync_core.merge.files import Side

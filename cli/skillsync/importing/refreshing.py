@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from skillsync.authoring.publishing import LocalPackage, PublishResult, PublishStatus, publish_all
+from skillsync.authoring.local_packages import LocalPackage
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
+from skillsync.authoring.publishing import publish_all
 from skillsync.client.api import RegistryClient
 from skillsync.conflicts.drafting import open_drafts, prepare_drafts, read_draft
 from skillsync.git.process import GitFailed

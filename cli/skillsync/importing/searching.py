@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.authoring.publishing import say_what_is_left
+from skillsync.authoring.local_packages import say_what_is_left
 from skillsync.git.addresses import parse_address
 from skillsync.git.remote import Remote, locate
 from skillsync.git.settings import Access

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
-from skillsync.authoring.publishing import PublishResult
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.git.addresses import parse_address
 from skillsync.git.process import GitFailed
 from skillsync.git.remote import Remote

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillsync.authoring.publishing import ANY_NAMESPACE, PublishResult
+from skillsync.authoring.local_packages import ANY_NAMESPACE
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.commands.presenters.importing import how_to_publish
 from skillsync.commands.presenters.results import show_results
 from skillsync.git.addresses import parse_address

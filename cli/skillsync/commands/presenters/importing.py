@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from skillsync.authoring.publishing import ANY_NAMESPACE, PublishResult, PublishStatus
+from skillsync.authoring.local_packages import ANY_NAMESPACE
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
 from skillsync.commands.presenters.results import show_hunks, show_results
 from skillsync.importing.groups import Copy, Group, GroupStatus
 from skillsync.importing.origins import Rename

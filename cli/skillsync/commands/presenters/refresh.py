@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from skillsync.authoring.publishing import PublishStatus
+from skillsync.authoring.publish_result import PublishStatus
 from skillsync.commands.presenters.results import show_diff
 from skillsync.importing.refresh_types import RefreshResult, UpstreamChange
 from skillsync.output import terminal

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from skillsync.authoring.edited import EditedPackage
 from skillsync.authoring.exporting import Exported, ExportStatus
-from skillsync.authoring.publishing import PublishResult, PublishStatus
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
 from skillsync.output import terminal
 from skillsync_core.diffs import changed_paths
 from skillsync_core.evals.scores import arm_name, coverage, is_partial, percent, points, summarise

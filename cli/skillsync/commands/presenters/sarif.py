@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from skillsync.authoring.publishing import PublishResult
+from skillsync.authoring.publish_result import PublishResult
 from skillsync.authoring.validating import is_fault
 from skillsync.commands.presenters.results import path_of
 from skillsync_schemas import __version__

@@ -8,14 +8,10 @@ from typing import Annotated
 import typer
 
 from skillsync.authoring import fixing
+from skillsync.authoring.local_packages import find_local_packages
 from skillsync.authoring.merging import settle_base
-from skillsync.authoring.publishing import (
-    FATAL,
-    PublishResult,
-    PublishStatus,
-    find_local_packages,
-    publish_all,
-)
+from skillsync.authoring.publish_result import PublishResult, PublishStatus
+from skillsync.authoring.publishing import FATAL, publish_all
 from skillsync.authoring.publishing_edits import read_edited_packages, warn_of_earlier_proposals
 from skillsync.authoring.scaffold import create_package
 from skillsync.authoring.validating import is_fault, validate_packages
